@@ -1,0 +1,132 @@
+import { MINUTE, SECOND } from '../clock.ts'
+import { act, type Decision, firstFew, stall, wait } from '../engine/decision.ts'
+import type { Deciding } from '../engine/kind.ts'
+import { awaitQuiet, type Quiet } from '../engine/quiet.ts'
+import type { Definition } from './definition.ts'
+import type { Seen } from './observe.ts'
+import {
+  type Choice,
+  choiceOf,
+  choiceOfStage,
+  digestOfTriggers,
+  type Memory,
+  provenanceOf,
+} from './records.ts'
+import type { Spec } from './spec.ts'
+import { createDeployment, revisionOf } from './writes.ts'
+
+export type Situation = Deciding<Spec, Seen, Memory> & { definition: Definition; quiet: Quiet }
+
+type Chosen = Choice | Decision<Memory>
+
+/** How long a deployment that we made may stay out of the listing before we take it as gone. */
+const LISTING_LAG = MINUTE
+
+/** The deployment that the stage should serve, or what must happen before there is one. */
+export function choose(situation: Situation): Chosen {
+  const { spec, seen, mark, definition } = situation
+  const current = choiceOf(mark)
+  const triggers = digestOfTriggers(spec)
+  if (spec.deploymentId) return existing(situation, spec.deploymentId, current?.triggers ?? triggers)
+
+  // An adopted stage that waits for a trigger starts from what it serves.
+  const served = seen.stage?.deploymentId
+  if (spec.release === 'OnTrigger' && !current && served) return existing(situation, served, triggers)
+
+  const upToDate =
+    spec.release === 'OnTrigger' || (!spec.fromStage && current?.fingerprint === definition.fingerprint)
+  if (current?.triggers === triggers && upToDate && exists(seen, current.id)) return current
+  return spec.fromStage ? promoted(situation, triggers) : fresh(situation, current, triggers)
+}
+
+const exists = ({ deployments }: Seen, id: string) => deployments?.some((each) => each.id === id) ?? true
+
+function existing({ spec, seen, mark }: Situation, id: string, triggers: string): Chosen {
+  if (!exists(seen, id)) {
+    return stall(
+      'DeploymentNotFound',
+      `API ${spec.apiId} has no deployment ${id}. Pin one from status.history.`,
+    )
+  }
+  const current = choiceOf(mark)
+  const described = provenanceOf(seen.deployments?.find((each) => each.id === id)).def
+  return { id, triggers, fingerprint: current?.id === id ? current.fingerprint : described }
+}
+
+function promoted(situation: Situation, triggers: string): Chosen {
+  const { spec, seen } = situation
+  const id = seen.stages.find((each) => each.name === spec.fromStage)?.deploymentId
+  if (id) return existing(situation, id, triggers)
+  return wait('WaitingForStage', `Waiting for stage ${spec.fromStage} to serve a deployment.`, 5 * SECOND)
+}
+
+/** The release procedure: wait for quiet, check completeness, deploy without a stage, and read again. */
+function fresh(situation: Situation, current: Choice | undefined, triggers: string): Chosen {
+  const { spec, seen, memory, definition, rejected, owner, now } = situation
+  const { fingerprint } = definition
+  const wanted = { fingerprint, triggers }
+  if (rejected?.revision === revisionOf(wanted)) return stall(rejected.reason, rejected.message, { rejected })
+
+  const unquiet =
+    current?.fingerprint === fingerprint
+      ? undefined
+      : awaitQuiet<Memory>('the API', situation.quiet, situation)
+  if (unquiet) return unquiet
+  if (definition.unfinished.length > 0) {
+    const message = `API ${spec.apiId} is not fit to release: ${firstFew(definition.unfinished)}. Finish or remove that.`
+    return stall('IncompleteDefinition', message)
+  }
+
+  // The definition is still what it was before the candidate was made, or the candidate would be forgotten.
+  const earlier =
+    memory.candidate && revisionOf(memory.candidate) === revisionOf(wanted) ? memory.candidate : undefined
+  const made = earlier && checked(situation, earlier)
+  if (made) return made
+
+  const triggered = current !== undefined && current.triggers !== triggers
+  const shared = seen.stages
+    .filter((stage) => stage !== seen.stage)
+    .map(choiceOfStage)
+    .find((theirs) => {
+      if (theirs?.fingerprint !== fingerprint || !exists(seen, theirs.id)) return false
+      const madeFor = provenanceOf(seen.deployments?.find((each) => each.id === theirs.id)).trig
+      return !triggered || (madeFor === triggers && theirs.id !== current.id)
+    })
+  if (shared) return { ...shared, triggers }
+
+  const candidate =
+    earlier && !earlier.id ? { ...earlier, at: now } : { ...wanted, attempt: now.toString(36), at: now }
+  return act(createDeployment(spec, owner, definition, candidate), { memory: { candidate } })
+}
+
+/** What became of the deployment that we asked for. Nothing, if there is no sign of it. */
+function checked(
+  { seen, owner, now }: Situation,
+  candidate: NonNullable<Memory['candidate']>,
+): Chosen | undefined {
+  const deployment = seen.deployments?.find((each) => {
+    if (candidate.id) return each.id === candidate.id
+    const provenance = provenanceOf(each)
+    return provenance.owner === owner && provenance.try === candidate.attempt
+  })
+  if (deployment?.failure) {
+    const message = `Deployment ${deployment.id} failed: ${deployment.failure}. Correct the API.`
+    const rejected = { revision: revisionOf(candidate), reason: 'DeploymentFailed', message }
+    const release = {
+      revision: deployment.id,
+      result: 'Failed',
+      summary: message,
+      startedAt: candidate.at,
+    } as const
+    return stall(rejected.reason, message, {
+      rejected,
+      release,
+      memory: { candidate: undefined, release: undefined },
+    })
+  }
+  if (deployment && !deployment.pending) {
+    return { id: deployment.id, fingerprint: candidate.fingerprint, triggers: candidate.triggers }
+  }
+  const id = deployment?.id ?? (now < candidate.at + LISTING_LAG ? candidate.id : undefined)
+  return id ? wait('Deploying', `Waiting for deployment ${id} to finish.`, 2 * SECOND) : undefined
+}

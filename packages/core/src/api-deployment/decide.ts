@@ -1,0 +1,141 @@
+import { act, type Decision, ready, stall, wait, withFindings } from '../engine/decision.ts'
+import type { Deciding } from '../engine/kind.ts'
+import { trackQuiet } from '../engine/quiet.ts'
+import { suggest } from '../engine/validate.ts'
+import { choose, type Situation } from './choose.ts'
+import { packOutline } from './definition.ts'
+import { contentChanges, editsSince, summarise } from './explain.ts'
+import type { Seen } from './observe.ts'
+import { borrowedBy, prunable } from './prune.ts'
+import { type Choice, choiceOf, type Memory, withChoice } from './records.ts'
+import { compareSettings, type SettingsDifference } from './settings.ts'
+import type { Spec } from './spec.ts'
+import { createStage, deleteDeployment, deleteStage, tagStage, updateStage } from './writes.ts'
+
+export function decide(given: Deciding<Spec, Seen, Memory>): Decision<Memory> {
+  const { spec, seen, memory, mark, now } = given
+  const { definition } = seen
+  if (definition?.protocol !== spec.protocol) {
+    const found = definition
+      ? `API ${spec.apiId} is ${definition.protocol}`
+      : `There is no ${spec.protocol} API ${spec.apiId}`
+    return stall('ApiNotFound', `${found}. Check apiId, protocol, region and account.`)
+  }
+  const quiet = trackQuiet(memory.quiet, definition.fingerprint, now)
+  const situation = { ...given, definition, quiet }
+  const settings = compareSettings(spec, seen.stage, mark)
+  const chosen = obstacle(situation) ?? choose(situation)
+  const changes = [...contentChanges(situation, chosen), ...settings.stage, ...settings.tags]
+
+  const candidate = memory.candidate?.fingerprint === definition.fingerprint ? memory.candidate : undefined
+  const found = { changes, rejected: null, memory: { quiet, candidate, borrowed: borrowedBy(given) } }
+  if (!('type' in chosen)) return withFindings(found, serve(situation, chosen, settings))
+  const release = chosen.type === 'act' ? releaseOf(situation, chosen) : memory.release
+  return withFindings({ ...found, memory: { ...found.memory, release } }, chosen)
+}
+
+/** What somebody else must put right first. */
+function obstacle({ spec, seen: { stage }, definition }: Situation): Decision<Memory> | undefined {
+  if (stage?.autoDeploy) {
+    return stall(
+      'AutoDeployEnabled',
+      `AWS deploys stage ${spec.stage} itself. Turn its autoDeploy off to hand it over.`,
+    )
+  }
+  if (stage?.canary) {
+    return stall(
+      'ForeignCanary',
+      `Stage ${spec.stage} has a canary that is not ours. Promote it and remove it.`,
+    )
+  }
+  // A held stage may rightly have settings for a route that the definition has lost.
+  const follows = spec.release === 'OnChange' && !spec.deploymentId && !spec.fromStage
+  const unknown = Object.keys(spec.routeSettings ?? {}).find((route) => !definition.routes.includes(route))
+  if (!unknown || (!follows && stage?.overrides[unknown])) return undefined
+  const hint = suggest(unknown, definition.routes) || ' Add the route, or remove its settings.'
+  return stall(
+    'UnknownRoute',
+    `routeSettings names ${unknown}, which API ${spec.apiId} does not have.${hint}`,
+  )
+}
+
+/** Records the choice on the stage, then points the stage at it. */
+function serve(situation: Situation, choice: Choice, settings: SettingsDifference): Decision<Memory> {
+  const { spec, seen, memory, mark, now } = situation
+  const { stage } = seen
+  const marked = withChoice({ ...mark, declared: settings.declared }, choice)
+  const repoint = stage?.deploymentId !== choice.id
+  const isNew = choiceOf(mark)?.id !== choice.id
+  const release = repoint && isNew ? releaseOf(situation, choice) : memory.release
+  const repointing = release && { ...release, repointedAt: now }
+  if (!stage) return act(createStage(spec, choice.id, marked), { memory: { release: repointing } })
+
+  const tagging = tagStage(spec, stage, marked, settings.tags)
+  if (tagging) return act(tagging, { memory: { release } })
+  if (repoint || settings.stage.length > 0) {
+    const update = {
+      deploymentId: repoint ? choice.id : undefined,
+      changes: settings.stage,
+      dropRoutes: settings.dropRoutes,
+    }
+    // Outside a release, a stage that serves something else was deployed behind our back.
+    const drift = repoint && !release ? [{ field: 'deploymentId', to: choice.id }] : []
+    const write = updateStage(spec, stage, update, release ? [] : [...drift, ...settings.stage])
+    return act(write, { memory: { candidate: undefined, release: repoint ? repointing : release } })
+  }
+  const spreading = (release?.repointedAt ?? 0) + (spec.propagationDelay ?? 0) - now
+  if (spreading > 0) {
+    return wait('Propagating', `Waiting for deployment ${choice.id} to propagate.`, spreading, {
+      patient: true,
+    })
+  }
+  return serving(situation, choice)
+}
+
+function serving(situation: Situation, choice: Choice): Decision<Memory> {
+  const { spec, seen, memory, definition } = situation
+  const { fingerprint } = definition
+  const current = choice.fingerprint === fingerprint
+  const unreleased = current ? [] : editsSince(situation, choice)
+  const edits = unreleased ? `has unreleased edits: ${summarise(unreleased)}` : 'may have unreleased edits'
+  const stale = prunable(situation)
+  const known = memory.served?.fingerprint === fingerprint
+  const path = spec.stage === '$default' ? '' : `/${spec.stage}`
+  return ready(`Stage ${spec.stage} serves deployment ${choice.id}.${current ? '' : ` The API ${edits}.`}`, {
+    reason: current ? 'Serving' : 'UnreleasedEdits',
+    outputs: {
+      deploymentId: choice.id,
+      invokeUrl: `${spec.protocol === 'WEBSOCKET' ? 'wss' : 'https'}://${seen.host}${path}`,
+      apiId: spec.apiId,
+      stage: spec.stage,
+    },
+    release: memory.release && {
+      revision: choice.id,
+      result: 'Succeeded',
+      summary: memory.release.summary,
+      startedAt: memory.release.startedAt,
+    },
+    tidy: stale ? deleteDeployment(spec, stale) : undefined,
+    memory: {
+      candidate: undefined,
+      release: undefined,
+      served: current && !known ? { fingerprint, outline: packOutline(definition.outline) } : memory.served,
+      pruned: stale ? undefined : seen.state,
+    },
+  })
+}
+
+function releaseOf(situation: Situation, chosen: Choice | Decision<Memory>): Memory['release'] {
+  const startedAt = situation.memory.release?.startedAt ?? situation.now
+  return { startedAt, summary: summarise(contentChanges(situation, chosen)) }
+}
+
+/** Old deployments go first, while the stage's mark still says which ones it held. */
+export function decideDeletion(situation: Deciding<Spec, Seen, Memory>): Decision<Memory> {
+  const { spec, seen } = situation
+  const memory = { borrowed: borrowedBy(situation) }
+  const stale = prunable(situation, true)
+  if (stale) return act(deleteDeployment(spec, stale), { memory })
+  if (seen.stage) return act(deleteStage(spec), { memory })
+  return ready(`Stage ${spec.stage} of API ${spec.apiId} is gone.`)
+}

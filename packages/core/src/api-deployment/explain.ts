@@ -1,0 +1,39 @@
+import { type Change, type Decision, describeChange, firstFew } from '../engine/decision.ts'
+import type { Situation } from './choose.ts'
+import { changesSince } from './definition.ts'
+import { type Choice, choiceOf, digestOfTriggers, type Memory, provenanceOf } from './records.ts'
+
+export const summarise = (changes: Change[]) => firstFew(changes.map(describeChange))
+
+/** The edits to the API since a deployment was made, where its definition is known. */
+export function editsSince(
+  { seen, memory, definition }: Situation,
+  { id, fingerprint }: Choice,
+): Change[] | undefined {
+  if (!fingerprint) return undefined
+  const remembered = memory.served?.fingerprint === fingerprint ? memory.served.outline : undefined
+  const outline = remembered ?? provenanceOf(seen.deployments?.find((each) => each.id === id)).outline
+  const changes = changesSince(outline, definition)
+  return changes?.length ? changes : [{ field: 'definition', note: 'changed' }]
+}
+
+/** How what the stage serves is going to change. */
+export function contentChanges(situation: Situation, chosen: Choice | Decision<Memory>): Change[] {
+  const { spec, seen, mark, definition } = situation
+  const from = seen.stage?.deploymentId
+  const current = choiceOf(mark)
+  const choice = 'type' in chosen ? undefined : chosen
+  if (!seen.stage) return [{ field: `stage ${spec.stage}`, note: 'created' }]
+  if (choice?.id === from && from) return []
+  if (choice && (spec.deploymentId || spec.fromStage || choice.id === current?.id)) {
+    return [{ field: 'deploymentId', from, to: choice.id }]
+  }
+  if (spec.deploymentId || spec.fromStage) return []
+  if (current?.fingerprint !== definition.fingerprint) {
+    const edits = current && editsSince(situation, current)
+    return (
+      edits ?? [{ field: 'definition', note: 'what the stage serves is unknown, so it is released once' }]
+    )
+  }
+  return current.triggers === digestOfTriggers(spec) ? [] : [{ field: 'triggers', note: 'changed' }]
+}

@@ -1,0 +1,26 @@
+import { MINUTE } from '../clock.ts'
+import type { Kind } from '../engine/kind.ts'
+import { decide, decideDeletion } from './decide.ts'
+import { importStage } from './import.ts'
+import { observe, type Seen } from './observe.ts'
+import type { Memory } from './records.ts'
+import { iam } from './services.ts'
+import { apiDeploymentSpec, type Spec } from './spec.ts'
+import { tagStage } from './writes.ts'
+
+export const apiDeployment: Kind<Spec, Seen, Memory> = {
+  name: 'ApiDeployment',
+  description: "Keeps an API Gateway stage serving its API's current definition, whoever edits it.",
+  schema: apiDeploymentSpec,
+  identity: ['protocol', 'apiId', 'stage'],
+  columns: { API: '.spec.apiId', Stage: '.spec.stage', Deployment: '.status.outputs.deploymentId' },
+  iam,
+  progressDeadline: 10 * MINUTE,
+  describe: ({ stage, apiId }) => `stage ${stage} of API ${apiId}`,
+  affinity: ({ apiId }) => apiId,
+  observe,
+  decide,
+  decideDeletion,
+  writeMark: ({ spec, seen: { stage } }, mark) => stage && tagStage(spec, stage, mark),
+  import: { arguments: ['API_ID', 'STAGE'], read: importStage },
+}

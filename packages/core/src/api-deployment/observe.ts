@@ -1,0 +1,70 @@
+import { unlessMissing } from '../aws/errors.ts'
+import type { Observation, Observing } from '../engine/kind.ts'
+import { markFromTags } from '../engine/marks.ts'
+import { hash } from '../hash.ts'
+import type { Definition } from './definition.ts'
+import type { Deployment, Gateway, Stage } from './gateway.ts'
+import { choiceOfStage, keptBy, type Memory } from './records.ts'
+import { restGateway } from './rest.ts'
+import type { Spec } from './spec.ts'
+import { v2Gateway } from './v2.ts'
+
+export interface Seen extends Observation {
+  /** Absent where there is no such API, and during deletion. */
+  definition?: Definition
+  stage?: Stage
+  stages: Stage[]
+  /** Read only when something has changed. A long-lived API can have thousands. */
+  deployments?: Deployment[]
+  /** The deployments that other objects pin. */
+  pinned: unknown[]
+  /** A digest of all that decides whether the deployments need reading. */
+  state: string
+  /** The API's host name. */
+  host: string
+}
+
+export const gatewayOf = ({ protocol, apiId }: Pick<Spec, 'protocol' | 'apiId'>): Gateway =>
+  protocol === 'REST' ? restGateway(apiId) : v2Gateway(apiId)
+
+export async function observe(situation: Observing<Spec, Seen, Memory>): Promise<Seen> {
+  const { aws, spec, memory, deleting, previous, peers } = situation
+  const gateway = gatewayOf(spec)
+  const api = `${spec.protocol === 'REST' ? 'v1' : 'v2'} ${spec.apiId}`
+  // Our own writes do not change the definition. The second read, after deploying, must be a real one.
+  const known = memory.candidate ? undefined : previous?.definition
+  const [stages = [], definition] = await Promise.all([
+    unlessMissing(aws.share(`stages of ${api}`, gateway.readStages)),
+    deleting
+      ? undefined
+      : (known ?? unlessMissing(aws.share(`definition of ${api}`, gateway.readDefinition))),
+  ])
+
+  const uses = stages.map((each) => [
+    each.name,
+    each.deploymentId,
+    each.canary,
+    keptBy(markFromTags(each.tags)),
+  ])
+  const state = hash([uses, definition?.fingerprint, spec.deploymentId, spec.fromStage, spec.triggers], 8)
+  // A held stage that has never seen its own definition live reads it from the deployment's description.
+  const stage = stages.find((each) => each.name === spec.stage)
+  const held = stage && choiceOfStage(stage)?.fingerprint
+  const explained = !held || held === memory.served?.fingerprint
+  const unchanged = state === memory.pruned && explained && !memory.candidate && !deleting
+  const deployments = unchanged
+    ? undefined
+    : ((await unlessMissing(aws.share(`deployments of ${api}`, gateway.readDeployments))) ?? [])
+
+  const domain = aws.partition === 'aws-cn' ? 'amazonaws.com.cn' : 'amazonaws.com'
+  return {
+    resource: stage && { mark: markFromTags(stage.tags), incarnation: stage.createdAt },
+    definition,
+    stage,
+    stages,
+    deployments,
+    pinned: deployments ? peers().map((peer) => peer.deploymentId) : [],
+    state,
+    host: `${spec.apiId}.execute-api.${aws.region}.${domain}`,
+  }
+}

@@ -1,0 +1,35 @@
+import type { Deciding } from '../engine/kind.ts'
+import { installationOf, markFromTags } from '../engine/marks.ts'
+import type { Seen } from './observe.ts'
+import { keptBy, type Memory, provenanceOf } from './records.ts'
+import type { Spec } from './spec.ts'
+
+type Situation = Deciding<Spec, Seen, Memory>
+
+/** Other objects' deployments, of this installation, that this stage has served and that still exist. */
+export function borrowedBy({ seen, memory, mark, owner }: Situation): string[] | undefined {
+  if (!seen.deployments) return memory.borrowed
+  const held = new Set([...(memory.borrowed ?? []), ...keptBy(mark)])
+  const borrowed = seen.deployments.filter((deployment) => {
+    const maker = held.has(deployment.id) ? provenanceOf(deployment).owner : undefined
+    return maker !== owner && installationOf(maker) === installationOf(owner)
+  })
+  return borrowed.length > 0 ? borrowed.map((each) => each.id).sort() : undefined
+}
+
+/** A deployment of ours that no stage, canary, pin or history needs. On leaving, our own history does not count. */
+export function prunable(situation: Situation, leaving = false): string | undefined {
+  const { seen, owner } = situation
+  const needed = new Set([
+    ...seen.pinned,
+    ...seen.stages.flatMap((stage) => [
+      stage.deploymentId,
+      stage.canary?.deploymentId,
+      ...(leaving && stage === seen.stage ? [] : keptBy(markFromTags(stage.tags))),
+    ]),
+  ])
+  const borrowed = borrowedBy(situation)
+  return seen.deployments?.find(
+    (each) => !needed.has(each.id) && (borrowed?.includes(each.id) || provenanceOf(each).owner === owner),
+  )?.id
+}

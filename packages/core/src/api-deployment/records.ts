@@ -1,0 +1,73 @@
+import { type LiveMark, type Mark, markFromTags, markFromText, markToText } from '../engine/marks.ts'
+import type { Quiet } from '../engine/quiet.ts'
+import { hash } from '../hash.ts'
+import type { Deployment, Stage } from './gateway.ts'
+import type { Spec } from './spec.ts'
+
+// What this kind writes down: in a stage's mark, in a deployment's description, and in memory.
+
+const KEPT = 10
+/** The limit for v2. REST's is not documented. */
+const LONGEST_DESCRIPTION = 1024
+
+/** What a stage is meant to serve. It is written only once the deployment has passed its second read. */
+export interface Choice {
+  id: string
+  /** Of the definition that the deployment holds, where that is known. */
+  fingerprint?: string
+  /** A digest of the triggers that it answers. */
+  triggers?: string
+}
+
+export const digestOfTriggers = ({ triggers = {} }: Spec): string => hash(triggers, 8)
+
+/** The stage's last deployments, the newest first. */
+export const keptBy = (mark: LiveMark | undefined): string[] => mark?.notes.kept?.split('.') ?? []
+
+export function choiceOf(mark: LiveMark | undefined): Choice | undefined {
+  const [id] = keptBy(mark)
+  return id ? { id, fingerprint: mark?.notes.def, triggers: mark?.notes.trig } : undefined
+}
+
+export const choiceOfStage = (stage: Stage): Choice | undefined => choiceOf(markFromTags(stage.tags))
+
+export function withChoice(mark: Mark, { id, fingerprint = '', triggers = '' }: Choice): Mark {
+  const kept = [...new Set([id, ...keptBy(mark)])].slice(0, KEPT).join('.')
+  return { ...mark, notes: { ...mark.notes, kept, def: fingerprint, trig: triggers } }
+}
+
+/** What one of our deployments says of itself. */
+export interface Provenance {
+  owner?: string
+  def?: string
+  trig?: string
+  /** Finds the deployment again if the response is lost. */
+  try?: string
+  outline?: string
+}
+
+export function describeDeployment({ owner, outline, ...notes }: Required<Provenance>): string {
+  const text = (more: object) =>
+    markToText({ owner, origin: 'created', declared: [], notes: { ...notes, ...more } })
+  const full = text({ outline })
+  return full.length <= LONGEST_DESCRIPTION ? full : text({})
+}
+
+export function provenanceOf(deployment: Deployment | undefined): Provenance {
+  const mark = markFromText(deployment?.description)
+  return { ...mark?.notes, owner: mark?.owner }
+}
+
+export interface Memory {
+  quiet?: Quiet
+  /** A deployment that is being made. It is dropped if the definition moves before the second read. */
+  candidate?: { fingerprint: string; triggers: string; attempt: string; at: number; id?: string }
+  /** The release under way. */
+  release?: { startedAt: number; summary: string; repointedAt?: number }
+  /** The outline of what the stage serves, which a large API's description has no room for. */
+  served?: { fingerprint: string; outline: string }
+  /** Other stages' deployments that this one has served. Whoever lets go of one last deletes it. */
+  borrowed?: string[]
+  /** A digest of everything that pruning depends on, when there was last nothing to prune. */
+  pruned?: string
+}

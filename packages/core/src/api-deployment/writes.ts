@@ -1,0 +1,102 @@
+import { unlessMissing } from '../aws/errors.ts'
+import type { Change, Write } from '../engine/decision.ts'
+import { mapChanges } from '../engine/declared.ts'
+import { type Mark, markTagChanges, markToTags } from '../engine/marks.ts'
+import { hash } from '../hash.ts'
+import { type Definition, packOutline } from './definition.ts'
+import type { Stage, StageUpdate } from './gateway.ts'
+import { gatewayOf } from './observe.ts'
+import { describeDeployment, type Memory } from './records.ts'
+import type { Spec } from './spec.ts'
+
+type Candidate = NonNullable<Memory['candidate']>
+
+export const revisionOf = ({ fingerprint, triggers }: Pick<Candidate, 'fingerprint' | 'triggers'>): string =>
+  `${fingerprint}.${triggers}`
+
+export const createDeployment = (
+  spec: Spec,
+  owner: string,
+  { outline }: Definition,
+  candidate: Candidate,
+): Write<Memory> => ({
+  reason: 'Deploying',
+  summary: `Create a deployment of API ${spec.apiId}`,
+  id: candidate.attempt,
+  revision: revisionOf(candidate),
+  once: `deploy ${spec.apiId} ${candidate.fingerprint}`,
+  async perform(aws) {
+    const { fingerprint: def, triggers: trig, attempt } = candidate
+    const description = describeDeployment({ owner, def, trig, try: attempt, outline: packOutline(outline) })
+    return { candidate: { ...candidate, id: await gatewayOf(spec).createDeployment(aws, description) } }
+  },
+})
+
+export const deleteDeployment = (spec: Spec, id: string): Write<Memory> => ({
+  reason: 'Pruning',
+  summary: `Delete deployment ${id}`,
+  perform: async (aws) => void (await unlessMissing(gatewayOf(spec).deleteDeployment(aws, id))),
+})
+
+export const createStage = (spec: Spec, deploymentId: string, mark: Mark): Write<Memory> => ({
+  reason: 'CreatingStage',
+  summary: `Create stage ${spec.stage} on deployment ${deploymentId}`,
+  restores: [{ field: 'stage', note: 'was deleted' }],
+  async perform(aws) {
+    await gatewayOf(spec).createStage(aws, spec.stage, deploymentId, spec, {
+      ...spec.tags,
+      ...markToTags(mark),
+    })
+    return undefined
+  },
+})
+
+export function updateStage(
+  spec: Spec,
+  stage: Stage,
+  update: StageUpdate,
+  restores: Change[],
+): Write<Memory> {
+  const { deploymentId, changes } = update
+  return {
+    reason: deploymentId ? 'Repointing' : 'UpdatingStage',
+    summary: deploymentId
+      ? `Point stage ${spec.stage} at deployment ${deploymentId}`
+      : `Update stage ${spec.stage}`,
+    id: hash(changes),
+    restores,
+    perform: async (aws) => void (await gatewayOf(spec).updateStage(aws, stage, update)),
+  }
+}
+
+export const deleteStage = (spec: Spec): Write<Memory> => ({
+  reason: 'Deleting',
+  summary: `Delete stage ${spec.stage}`,
+  perform: async (aws) => void (await unlessMissing(gatewayOf(spec).deleteStage(aws, spec.stage))),
+})
+
+/** Sets the mark and the declared tags, or once those are right, removes tags. Nothing if all is right. */
+export function tagStage(
+  spec: Spec,
+  stage: Stage,
+  mark: Mark,
+  changes: Change[] = [],
+): Write<Memory> | undefined {
+  const ours = markTagChanges(stage.tags, mark)
+  const declared = mapChanges('tags', changes)
+  const set = { ...ours.set, ...declared.set }
+  const remove = [...ours.remove, ...declared.remove]
+  const setting = Object.keys(set).length > 0
+  if (!setting && remove.length === 0) return undefined
+  const gateway = gatewayOf(spec)
+  return {
+    reason: 'Tagging',
+    summary: `${setting ? 'Tag' : 'Remove tags from'} stage ${spec.stage}`,
+    id: hash([set, remove]),
+    restores: changes.filter((change) => (change.to !== undefined) === setting),
+    perform: async (aws) =>
+      void (await (setting
+        ? gateway.tagStage(aws, stage.name, set)
+        : gateway.untagStage(aws, stage.name, remove))),
+  }
+}

@@ -1,0 +1,136 @@
+import DataLoader from 'dataloader'
+import { held } from '../clock.ts'
+import { type Budget, NotYet } from './budget.ts'
+import type { Connections, Identity } from './connections.ts'
+import { isAwsError } from './errors.ts'
+import { type Calls, isRead, type Service } from './service.ts'
+import type { Call } from './transport.ts'
+
+/** On whose behalf calls are made. */
+export interface Purpose {
+  /** A periodic check, which gives way to releases. */
+  background?: boolean
+  /** Stops further calls. One in flight is left to finish. */
+  signal?: AbortSignal
+  /** Without a writer, only reads are allowed. */
+  writer?: {
+    /** The object that comes back later if the quota is spoken for. Without one, the write waits. */
+    key?: string
+    /** Runs right before each write is sent, and throws to forbid it. */
+    guard?(): void
+  }
+}
+
+const READ_ATTEMPTS = 3
+/** How long a shared read waits for company, in milliseconds. */
+const BATCH_WINDOW = 2
+
+/** One account and region, as a kind sees it: budgeted calls, classified errors and shared reads. */
+export class Aws {
+  constructor(
+    private readonly connections: Connections,
+    private readonly identity: Identity,
+    readonly region: string,
+    private readonly purpose: Purpose = {},
+  ) {}
+
+  get account(): string {
+    return this.identity.account
+  }
+
+  get partition(): string {
+    return this.identity.partition
+  }
+
+  for(purpose: Purpose): Aws {
+    return new Aws(this.connections, this.identity, this.region, purpose)
+  }
+
+  inRegion(region: string): Aws {
+    return new Aws(this.connections, this.identity, region, this.purpose)
+  }
+
+  /** A service's operations: `aws.use(lambda).getAlias({ ... })`. They throw `AwsError`. */
+  use<Client>(service: Service<Client>): Calls<Client> {
+    const region = service.region ?? this.region
+    return new Proxy({} as Calls<Client>, {
+      get: (_, method: string) => (input: object) =>
+        this.call({ service, operation: method.replace(/^./, (c) => c.toUpperCase()), input, region }),
+    })
+  }
+
+  /**
+   * Reads for many objects at once. Keys asked for together go to one `load`, which answers in the same
+   * order. A read always starts after it was asked for, so it is never staler than a call of one's own.
+   * `name` must say everything that `load` depends on.
+   */
+  batch<Value>(
+    name: string,
+    key: string,
+    size: number,
+    load: (keys: string[], aws: Aws) => Promise<(Value | Error)[]>,
+  ): Promise<Value> {
+    const { background } = this.purpose
+    const { clock } = this.connections
+    const aws = this.for({ background })
+    const loader = this.keep(`batch ${name} ${background}`, () => {
+      const loadOnce = async (keys: readonly string[]) => {
+        const distinct = [...new Set(keys)]
+        const values = await load(distinct, aws)
+        return keys.map((each) => values[distinct.indexOf(each)] as Value | Error)
+      }
+      const batchScheduleFn = (dispatch: () => void) => void clock.after(BATCH_WINDOW, dispatch)
+      return new DataLoader<string, Value>(loadOnce, { cache: false, maxBatchSize: size, batchScheduleFn })
+    })
+    return loader.load(key)
+  }
+
+  /** One read for all who ask at the same moment. They get the same value, and must not change it. */
+  share<Value>(name: string, load: (aws: Aws) => Promise<Value>): Promise<Value> {
+    return this.batch(name, '', Number.POSITIVE_INFINITY, async (_, aws) => [await load(aws)])
+  }
+
+  /** State for this identity and region that outlives a step, such as a cache. It may be dropped at any time. */
+  keep<T extends object>(name: string, make: () => T): T {
+    return this.connections.keep(`${name} ${this.identity.key} ${this.account} ${this.region}`, make)
+  }
+
+  /** Wraps local work that takes real time, such as reading a file. */
+  io<T>(work: Promise<T>): Promise<T> {
+    return held(this.connections.clock, work)
+  }
+
+  /** A write is sent once. Whether to repeat it is decided by the next step, after reading again. */
+  private async call(call: Call): Promise<unknown> {
+    const { connections } = this
+    const { background, signal } = this.purpose
+    const reading = isRead(call.operation)
+    const client = await connections.client(call.service, this.identity, call.region)
+    const budgets = call.service
+      .quotas(call.operation)
+      .map((quota) => connections.budget(this.account, call.region, quota))
+    const guard = reading ? undefined : this.admitWrite(call.operation, budgets[0])
+
+    for (let attempt = 1; ; attempt++) {
+      for (const budget of connections.transport.closed ? [] : budgets) await budget.take(!background)
+      signal?.throwIfAborted()
+      guard?.()
+      try {
+        return await connections.transport.send(client, call)
+      } catch (error) {
+        const throttled = isAwsError(error, 'throttled')
+        if (throttled) budgets[0]?.throttled()
+        const passing = throttled || isAwsError(error, 'transient')
+        if (!reading || !passing || attempt === READ_ATTEMPTS) throw error
+      }
+    }
+  }
+
+  private admitWrite(operation: string, budget: Budget | undefined): (() => void) | undefined {
+    const { writer } = this.purpose
+    if (!writer) throw new Error(`${operation} is a write, and was called while observing`)
+    const delay = (writer.key && budget?.turnIn(writer.key)) || 0
+    if (delay > 0) throw new NotYet(operation, delay)
+    return writer.guard
+  }
+}

@@ -1,0 +1,133 @@
+import type { AwsCredentialIdentity, AwsCredentialIdentityProvider } from '@smithy/types'
+import { LRUCache } from 'lru-cache'
+import { type Clock, held } from '../clock.ts'
+import { Aws } from './aws.ts'
+import { Budget } from './budget.ts'
+import { AwsError } from './errors.ts'
+import type { Quota, Service } from './service.ts'
+import { sts } from './sts.ts'
+import { Transport, type TransportOptions } from './transport.ts'
+
+export interface AwsOptions {
+  /** By default, the SDK's standard chain. */
+  credentials?: AwsCredentialIdentity | AwsCredentialIdentityProvider
+  /** For objects that name no region. By default, the SDK's standard chain. */
+  region?: string
+  /** By default AWS's own, or `AWS_ENDPOINT_URL`. */
+  endpoint?: string
+  /** Multiplies the AWS quotas that evenkeel assumes. */
+  quotaScale?: number
+  /** The deadline of each request, in milliseconds. 30 seconds by default. */
+  requestTimeout?: number
+}
+
+export interface Role {
+  roleArn: string
+  externalId?: string
+}
+
+/** One set of credentials, and the account that they turned out to belong to. */
+export interface Identity {
+  key: string
+  account: string
+  partition: string
+  credentials: AwsCredentialIdentityProvider
+}
+
+/** Everything that outlives a step: clients, credentials, budgets and shared reads. */
+export class Connections {
+  readonly clock: Clock
+  readonly transport: Transport
+  private readonly kept = new LRUCache<string, object>({ max: 5000 })
+  private readonly budgets = new Map<string, Budget>()
+
+  constructor(private readonly options: AwsOptions & TransportOptions) {
+    this.clock = options.clock
+    this.transport = new Transport(options)
+  }
+
+  async connect(region: string | undefined, role?: Role): Promise<Aws> {
+    const where = region ?? this.options.region ?? (await this.environmentRegion())
+    return new Aws(this, await this.identify(where, role), where)
+  }
+
+  client<Client>(service: Service<Client>, identity: Identity, region: string): Promise<Client> {
+    const clients = this.keep(`clients ${identity.key} ${region}`, () => new Map<object, Promise<unknown>>())
+    if (!clients.has(service)) {
+      clients.set(service, this.transport.client(service, { region, credentials: identity.credentials }))
+    }
+    return clients.get(service) as Promise<Client>
+  }
+
+  budget(account: string, region: string, quota: Quota): Budget {
+    const key = `${account} ${region} ${quota.name}`
+    const budget = this.budgets.get(key) ?? new Budget(this.clock, quota, this.options.quotaScale ?? 1)
+    this.budgets.set(key, budget)
+    return budget
+  }
+
+  /** Makes a thing once, for as long as it stays in use. A promise that fails is forgotten. */
+  keep<T extends object>(key: string, make: () => T): T {
+    const known = this.kept.get(key)
+    if (known) return known as T
+    const made = make()
+    this.kept.set(key, made)
+    if (made instanceof Promise) made.catch(() => this.kept.delete(key))
+    return made
+  }
+
+  async close(): Promise<void> {
+    const closing = this.transport.close()
+    for (const budget of this.budgets.values()) budget.close()
+    await closing
+  }
+
+  private environmentRegion(): Promise<string> {
+    return this.keep('region', async () => {
+      const client = await this.transport.client(sts, {})
+      return held(this.clock, client.config.region()).catch(() => {
+        throw new AwsError('credentials', '', 'NoRegion', '', 'No AWS region: set spec.region or AWS_REGION.')
+      })
+    })
+  }
+
+  private async identify(region: string, role?: Role): Promise<Identity> {
+    const key = role ? `${role.roleArn} ${role.externalId ?? ''}` : 'own'
+    const client = await this.stsClient(region, role)
+    const { credentials } = client.config
+    const { accessKeyId } = await held(this.clock, credentials()).catch((error: Error) => {
+      if (error instanceof AwsError) throw error
+      throw new AwsError('credentials', '', error.name, error.message, `No AWS credentials: ${error.message}`)
+    })
+    // Asked again whenever the key changes, because new credentials may be another account's.
+    return this.keep(`identity ${key} ${region} ${accessKeyId}`, async () => {
+      const call = { service: sts, operation: 'GetCallerIdentity', input: {}, region }
+      const { Account, Arn } = (await this.transport.send(client, call)) as { Account: string; Arn: string }
+      return { key, account: Account, partition: Arn.split(':')[1] ?? 'aws', credentials }
+    })
+  }
+
+  /** The SDK caches and refreshes a client's credentials, so this client's are lent to all the others. */
+  private stsClient(region: string, role?: Role) {
+    return this.keep(`sts ${region} ${role?.roleArn} ${role?.externalId}`, () =>
+      this.transport.client(sts, {
+        region,
+        credentials: role ? () => this.assume(role, region) : this.options.credentials,
+      }),
+    )
+  }
+
+  private async assume(role: Role, region: string): Promise<AwsCredentialIdentity> {
+    const input = { RoleArn: role.roleArn, ExternalId: role.externalId, RoleSessionName: 'evenkeel' }
+    const call = { service: sts, operation: 'AssumeRole', input, region }
+    const { Credentials } = (await this.transport.send(await this.stsClient(region), call)) as {
+      Credentials: { AccessKeyId: string; SecretAccessKey: string; SessionToken: string; Expiration: Date }
+    }
+    return {
+      accessKeyId: Credentials.AccessKeyId,
+      secretAccessKey: Credentials.SecretAccessKey,
+      sessionToken: Credentials.SessionToken,
+      expiration: Credentials.Expiration,
+    }
+  }
+}

@@ -1,0 +1,78 @@
+/** What an error means for the caller. Decided here, once, for every service. */
+export type ErrorCategory =
+  | 'throttled'
+  /** A 5xx, a timeout or a broken connection. A write may have happened all the same. */
+  | 'transient'
+  | 'conflict'
+  | 'missing'
+  | 'denied'
+  | 'credentials'
+  /** AWS understood the request and said no. */
+  | 'refused'
+
+export class AwsError extends Error {
+  override name = 'AwsError'
+  constructor(
+    readonly category: ErrorCategory,
+    readonly operation: string,
+    /** AWS's error code, such as `NotFoundException`. */
+    readonly code: string,
+    /** AWS's own words. */
+    readonly detail: string,
+    message = `${operation}: ${detail}`,
+  ) {
+    super(message)
+  }
+}
+
+interface SdkError extends Error {
+  $metadata?: { httpStatusCode?: number }
+  code?: string
+}
+
+const THROTTLED = /^(Throttling|ThrottlingException|TooManyRequestsException|RequestLimitExceeded)$/
+const CREDENTIALS =
+  /^(CredentialsProviderError|TokenProviderError|ExpiredToken|InvalidClientTokenId|UnrecognizedClient|InvalidSignature|SignatureDoesNotMatch)/
+
+function categoryOf({ name, $metadata }: SdkError): ErrorCategory {
+  const status = $metadata?.httpStatusCode
+  if (THROTTLED.test(name) || status === 429) return 'throttled'
+  if (CREDENTIALS.test(name)) return 'credentials'
+  // A success status on an error means that the body was cut short.
+  if (status === undefined || status < 400 || status >= 500 || status === 408) return 'transient'
+  if (name.startsWith('AccessDenied') || status === 403) return 'denied'
+  if (status === 404 || /NotFound/.test(name)) return 'missing'
+  if (status === 409 || status === 412 || /Conflict/.test(name)) return 'conflict'
+  return 'refused'
+}
+
+export function classify(
+  thrown: unknown,
+  operation: string,
+  permission: () => { action: string; resource: string },
+): AwsError {
+  if (thrown instanceof AwsError) return thrown
+  const error = thrown as SdkError
+  const detail = error.message.split('\n')[0] || error.code || error.name
+  const category = categoryOf(error)
+  if (category !== 'denied') return new AwsError(category, operation, error.name, detail)
+
+  // AWS's text is the better source: the missing action is often another one, such as iam:PassRole.
+  const [, action = permission().action, resource = permission().resource] =
+    /not authorized to perform:? (\S+)(?: on resource:? (\S+))?/.exec(detail) ?? []
+  const message = `Allow ${action} on ${resource}: AWS denied ${operation} (${detail})`
+  return new AwsError(category, operation, error.name, detail, message)
+}
+
+export const isAwsError = (error: unknown, category?: ErrorCategory): error is AwsError =>
+  error instanceof AwsError && (category === undefined || error.category === category)
+
+/** The result of a call, or `undefined` where AWS says that there is no such thing. */
+export async function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call
+  } catch (error) {
+    if (isAwsError(error, 'missing')) return undefined
+    throw error
+  }
+}

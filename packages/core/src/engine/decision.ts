@@ -1,0 +1,161 @@
+import type { Aws } from '../aws/aws.ts'
+import { SECOND } from '../clock.ts'
+
+/** One difference between what is live and what is declared. */
+export interface Change {
+  field: string
+  from?: unknown
+  to?: unknown
+  /** Words in place of values: "integration changed". */
+  note?: string
+}
+
+/** A described write. Building one does nothing: the engine calls `perform`, once memory is saved. */
+export interface Write<Memory> {
+  /** The status reason while it is under way, in CamelCase. */
+  reason: string
+  /** What it does, in the imperative: "Point stage prod at deployment x1y2z3". */
+  summary: string
+  /**
+   * Set where the write puts declared fields right. If the spec has not changed since it was last Ready,
+   * that is drift, and counts towards giving up on each of these fields.
+   */
+  restores?: Change[]
+  /** Tells this write from another with the same summary. The same write is not repeated while reads lag. */
+  id?: string
+  /** How long AWS's reads may take to show it. */
+  lag?: number
+  /** The revision to reject if AWS refuses the write. */
+  revision?: string
+  /** Of the objects that want a write with the same key, one goes first and the rest wait for its release. */
+  once?: string
+  /** Makes the call, and returns the receipt to merge into memory. */
+  perform(aws: Aws): Promise<Partial<Memory> | undefined>
+}
+
+/** A release that ended, for the history. */
+export interface Release {
+  /** What a user would pin to return to it. */
+  revision: string
+  result: 'Succeeded' | 'Failed' | 'Superseded'
+  summary: string
+  startedAt: number
+}
+
+/** A revision that failed, and is not tried again until another is wanted or a reconcile is requested. */
+export interface Rejection {
+  revision: string
+  reason: string
+  message: string
+}
+
+/** What any decision may carry besides its verdict. */
+export interface Findings<Memory> {
+  /** Merged into memory. A key set to `undefined` is forgotten. */
+  memory?: Partial<Memory>
+  /** Everything that still differs, for plans. */
+  changes?: Change[]
+  /** Replaces the outputs. They should name only what is serving. */
+  outputs?: Record<string, string>
+  /** Appended to the history. Forget the release in `memory` too, so that it is recorded once. */
+  release?: Release
+  /** Sets the rejection, or with `null` lifts it. */
+  rejected?: Rejection | null
+}
+
+export interface Ready<Memory> {
+  type: 'ready'
+  reason: string
+  message: string
+  /** Housekeeping, such as pruning, which does not make the object any less Ready. */
+  tidy?: Write<Memory>
+}
+
+export interface Wait<Memory> {
+  type: 'wait'
+  reason: string
+  /** Keep it free of running times: each new text is a status write. */
+  message: string
+  /** When to look again, in milliseconds. */
+  delay: number
+  /** The progress deadline starts again whenever this or the reason changes. */
+  progress?: string
+  /** Exempt from the progress deadline: a pause, or a wait for somebody else. */
+  patient?: boolean
+  /** What to do once the progress deadline has passed. By default the object stalls. */
+  overdue?(): Decision<Memory>
+}
+
+export interface Stall {
+  type: 'stall'
+  reason: string
+  /** The current cause, then what to do about it. */
+  message: string
+  /** When to look again. By default, at the object's interval. */
+  delay?: number
+}
+
+export type Decision<Memory> = Findings<Memory> &
+  (Ready<Memory> | Wait<Memory> | Stall | { type: 'act'; write: Write<Memory> })
+
+type Extra<Verdict, Memory> = Findings<Memory> & Omit<Verdict, 'type' | 'reason' | 'message' | 'delay'>
+
+/** The change is serving. From `decideDeletion`: there is nothing left to delete. */
+export const ready = <Memory>(
+  message: string,
+  extra?: Extra<Ready<Memory>, Memory> & { reason?: string },
+): Decision<Memory> => ({ type: 'ready', reason: 'Serving', message, ...extra })
+
+export const wait = <Memory>(
+  reason: string,
+  message: string,
+  delay: number,
+  extra?: Extra<Wait<Memory>, Memory>,
+): Decision<Memory> => ({ type: 'wait', reason, message, delay, ...extra })
+
+export const stall = <Memory>(
+  reason: string,
+  message: string,
+  extra?: Findings<Memory> & { delay?: number },
+): Decision<Memory> => ({ type: 'stall', reason, message, ...extra })
+
+export const act = <Memory>(write: Write<Memory>, extra?: Findings<Memory>): Decision<Memory> => ({
+  type: 'act',
+  write,
+  ...extra,
+})
+
+/** A decision with findings made on the way to it. Its own take precedence. */
+export function withFindings<Memory>(found: Findings<Memory>, decision: Decision<Memory>): Decision<Memory> {
+  const { changes, outputs, release, rejected } = found
+  const memory = { ...found.memory, ...decision.memory } as Partial<Memory>
+  return { changes, outputs, release, rejected, ...decision, memory }
+}
+
+/** Ends a step early with a wait or a stall, from anywhere that finds it cannot go on. */
+export class Halt extends Error {
+  constructor(readonly decision: Decision<never> & (Wait<never> | Stall)) {
+    super(decision.message)
+  }
+
+  static stall(reason: string, message: string): Halt {
+    return new Halt({ type: 'stall', reason, message })
+  }
+
+  /** Waits for somebody else, with no deadline. */
+  static wait(reason: string, message: string, delay = 15 * SECOND): Halt {
+    return new Halt({ type: 'wait', reason, message, delay, patient: true })
+  }
+}
+
+const show = (value: unknown) => (value === undefined ? 'unset' : JSON.stringify(value))
+
+export function describeChange({ field, from, to, note }: Change): string {
+  return `${field}: ${note ?? `${show(from)} -> ${show(to)}`}`
+}
+
+/** The first few of a list, for a message. */
+export function firstFew(items: string[], most = 5): string {
+  const rest = items.length - most
+  return items.slice(0, most).join('; ') + (rest > 0 ? `; and ${rest} more` : '')
+}

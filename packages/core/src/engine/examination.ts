@@ -1,0 +1,118 @@
+import type { Purpose } from '../aws/aws.ts'
+import { type Change, type Decision, Halt, ready } from './decision.ts'
+import { refuseCycle, remainingDependants, unreadyDependency } from './dependencies.ts'
+import type { Carry, Environment } from './environment.ts'
+import type { Kind, Observation } from './kind.ts'
+import type { Ledger } from './ledger.ts'
+import { ownerOf } from './marks.ts'
+import type { Managed } from './object.ts'
+import { claim, decideDeparture, decideOwned } from './ownership.ts'
+import { describeTarget, type Resolved, resolve } from './resolve.ts'
+import { findHeir } from './succession.ts'
+
+/** The first half of a step, which writes nothing to AWS: resolve the spec, observe, and decide. */
+export class Examination {
+  resolved?: Resolved
+  seen?: Observation
+  /** Without their secrets. */
+  changes: Change[] = []
+
+  constructor(
+    private readonly object: Managed,
+    private readonly kind: Kind,
+    private readonly env: Environment,
+    private readonly ledger: Ledger,
+    private readonly carry: Carry,
+    private readonly purpose: Purpose,
+  ) {}
+
+  async decide(): Promise<Decision<object>> {
+    const { object, kind, env, ledger } = this
+    const untouched = (why: string) =>
+      ready<object>(`Nothing in AWS was touched. ${why}`, { reason: 'Retained' })
+    if (object.deleting && object.spec.suspend === true) return untouched('It was suspended.')
+    if (object.deleting && (await env.host.uninstalling?.(object))) return untouched(UNINSTALLING)
+    try {
+      if (ledger.memory.version !== 1) {
+        throw Halt.stall('NewerFormat', 'A newer evenkeel wrote this status. Upgrade this one.')
+      }
+      await env.host.admit?.(object)
+      if (!object.deleting) refuseCycle(object, env.catalog)
+      this.resolved = await resolve(object, kind, env, ledger.secrets, this.purpose.background)
+      ledger.unseal()
+      this.enter(this.resolved)
+      return await this.observeAndDecide(this.resolved)
+    } catch (error) {
+      if (!(error instanceof Halt)) throw error
+      // One that never got as far as AWS has nothing there to clean up, and must not hang in deletion.
+      if (object.deleting && !ledger.memory.target) return untouched(error.message)
+      return error.decision as Decision<object>
+    }
+  }
+
+  /** Checks that the object still means the same resource, and may start on this spec. */
+  private enter({ target, digest, vars }: Resolved): void {
+    const { object, env, ledger } = this
+    const first = ledger.memory.target ?? target
+    if (describeTarget(first) !== describeTarget(target)) {
+      const message = `It was made for ${describeTarget(first)}, and now resolves to ${describeTarget(target)}. Change that back, or declare a new object.`
+      throw Halt.stall('TargetChanged', message)
+    }
+    ledger.remember({ target: first, vars: object.deleting ? ledger.memory.vars : vars })
+
+    const isNew = digest !== ledger.memory.spec
+    const blocker = object.deleting
+      ? remainingDependants(object, env.catalog)
+      : isNew && unreadyDependency(object, env.catalog)
+    if (blocker && env.mode !== 'plan') throw blocker
+    if (!isNew) return
+    ledger.remember({
+      spec: digest,
+      settled: undefined,
+      corrected: undefined,
+      receipts: undefined,
+      waiting: undefined,
+    })
+  }
+
+  private async observeAndDecide({ spec, aws, digest, target }: Resolved): Promise<Decision<object>> {
+    const { object, kind, env, ledger, carry } = this
+    const owner = ownerOf(env.installation, object)
+    const oneShot = env.mode !== 'continuous'
+    const refresh = ledger.memory.refresh === true || (oneShot && !carry.begun)
+    const known = { spec, owner, oneShot, refresh, memory: ledger.memory.kind ?? {} }
+    const previous = carry.previous?.digest === digest ? carry.previous.seen : undefined
+    carry.previous = undefined
+
+    const seen = await kind.observe({
+      ...known,
+      now: env.clock.now(),
+      aws: aws.for(this.purpose),
+      deleting: object.deleting === true,
+      previous,
+      peers: () => env.catalog.peersOf(object).map((peer) => peer.spec),
+    })
+    this.seen = seen
+    const found = claim(owner, spec, seen, ledger.memory)
+    const mark = ledger.secrets.any ? { ...found.mark, secrets: true as const } : found.mark
+    const situation = { ...known, now: env.clock.now(), seen, mark, rejected: ledger.memory.rejected }
+
+    // An adoption counts once its mark is written, or at once where the kind cannot write one alone.
+    const unwritable = found.standing === 'adoptable' && !object.deleting && !kind.writeMark(situation, mark)
+    const ours = found.standing === 'ours' || found.standing === 'restored' || unwritable
+    ledger.remember({
+      mark: ours ? mark : undefined,
+      incarnation: ours ? seen.resource?.incarnation : undefined,
+    })
+
+    const heir = object.deleting ? await findHeir(object, target, kind, env) : undefined
+    const decision = object.deleting
+      ? decideDeparture(kind, situation, found, heir && ownerOf(env.installation, heir))
+      : decideOwned(kind, situation, found)
+    this.changes = ledger.secrets.redactChanges(decision.changes ?? [], mark.secrets === true)
+    return decision
+  }
+}
+
+// The mark stays too, so that a new installation of the same name finds what is its own.
+const UNINSTALLING = 'evenkeel is being uninstalled.'

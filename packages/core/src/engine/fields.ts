@@ -1,0 +1,74 @@
+import parseDuration from 'parse-duration'
+import { z } from 'zod'
+
+// The building blocks of specs. Checks on text are refinements, which stay out of the CRDs, because a
+// string may hold a `$(VARIABLE)` until the engine replaces it.
+
+const DURATION = /^(\d+(\.\d+)?(ms|s|m|h))+$/
+const NOT_A_DURATION = 'must be a duration with a unit, such as 30s, 10m or 1h30m'
+
+/** Written `30s` or `10m`, and read as milliseconds. */
+export const duration = () =>
+  z
+    .string(NOT_A_DURATION)
+    .regex(DURATION, NOT_A_DURATION)
+    .transform((text) => parseDuration(text) ?? 0)
+
+/** Text that people also write unquoted, such as `5432` or `true`. */
+export const text = () =>
+  z
+    .union([z.string(), z.number(), z.boolean()], 'must be text')
+    .refine(
+      (value) => typeof value !== 'number' || Number.isSafeInteger(value),
+      'is a number that YAML may have altered (1.10 becomes 1.1): quote it',
+    )
+    .transform(String)
+
+export const matching = (pattern: RegExp, expectation: string) =>
+  z.string().refine((value) => pattern.test(value), `must be ${expectation}`)
+
+/** A map whose keys match a pattern. */
+export const keyedBy = <Value extends z.ZodType>(
+  pattern: RegExp,
+  expectation: string,
+  value: Value,
+  most: number,
+) =>
+  z
+    .record(z.string(), value)
+    .superRefine((map, context) => {
+      const keys = Object.keys(map)
+      if (keys.length > most)
+        context.addIssue({ code: 'custom', message: `may have at most ${most} entries` })
+      for (const key of keys.filter((each) => !pattern.test(each))) {
+        context.addIssue({ code: 'custom', path: [key], message: `the key must be ${expectation}` })
+      }
+    })
+    .meta({ maxProperties: most })
+
+export const tags = () =>
+  keyedBy(
+    /^(?!aws:|evenkeel\.dev\/).{1,128}$/i,
+    'at most 128 characters, and not start with aws: or evenkeel.dev/',
+    text().refine((value) => value.length <= 256, 'must be at most 256 characters'),
+    40,
+  )
+    .optional()
+    .describe("Tags to keep on the resource. Other people's tags are left alone.")
+
+/** At most one of these fields, or with `required` exactly one. The API server checks it too. */
+export function oneOf<Schema extends z.ZodObject>(
+  schema: Schema,
+  fields: string[],
+  required = false,
+): Schema {
+  const message = `set ${required ? 'exactly' : 'at most'} one of ${fields.join(', ')}`
+  const rule = `[${fields.map((field) => `has(self.${field})`).join(', ')}].filter(x, x).size() ${required ? '==' : '<='} 1`
+  const rules = (schema.meta()?.['x-kubernetes-validations'] ?? []) as object[]
+  return schema
+    .refine((value) => {
+      const count = fields.filter((field) => value[field] !== undefined).length
+      return required ? count === 1 : count <= 1
+    }, message)
+    .meta({ ...schema.meta(), 'x-kubernetes-validations': [...rules, { rule, message }] })
+}

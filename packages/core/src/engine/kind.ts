@@ -1,0 +1,114 @@
+import type { z } from 'zod'
+import type { Aws } from '../aws/aws.ts'
+import type { Clock } from '../clock.ts'
+import type { CommonSpec } from './common-spec.ts'
+import type { Decision, Rejection, Write } from './decision.ts'
+import type { LiveMark, Mark } from './marks.ts'
+
+/** What the engine needs from every observation, to settle who owns the resource. */
+export interface Observation {
+  /** Absent where the resource does not exist. */
+  resource?: {
+    mark?: LiveMark
+    /** Tells it from an earlier resource of the same name: its creation time or id. */
+    incarnation?: string
+  }
+}
+
+interface Situation<Spec, Memory> {
+  spec: Spec
+  /** Plain JSON, kept in status. Any of it may be lost, and none of it may change while converged. */
+  memory: Memory
+  /** `<installation>/<namespace>/<kind>/<name>`. */
+  owner: string
+  now: number
+  /** A `plan`, `apply` or `delete`, which has no memory of earlier runs and ends at the first stall. */
+  oneShot: boolean
+  /** True once after a reconcile request, and at the start of a one-shot run: look up again what was pinned. */
+  refresh: boolean
+}
+
+export interface Observing<Spec, Seen, Memory> extends Situation<Spec, Memory> {
+  /** Refuses writes. */
+  aws: Aws
+  deleting: boolean
+  /** The observation behind the write that was just made, for reusing what that write cannot have changed. */
+  previous?: Seen
+  /** The specs, as written, of the other objects of this kind that the host knows. */
+  peers(): Record<string, unknown>[]
+}
+
+export interface Deciding<Spec, Seen, Memory> extends Situation<Spec, Memory> {
+  seen: Seen
+  /** The mark that the resource carries, or is to be created with. Ownership is already settled. */
+  mark: Mark
+  rejected?: Rejection
+}
+
+/** Something that was marked for deletion, and what a sweep made of it. */
+export interface Leftover {
+  resource: string
+  deleted: boolean
+  /** When it was marked. */
+  since: number
+  reason: string
+  message: string
+}
+
+export interface IamStatement {
+  actions: string[]
+  /** `*` by default. */
+  resources?: string[]
+  condition?: Record<string, Record<string, string | string[]>>
+}
+
+/** A kind of object. The engine does the rest: ownership, conditions, history, retries and redaction. */
+export interface Kind<
+  Spec extends CommonSpec = CommonSpec,
+  Seen extends Observation = Observation,
+  Memory = object,
+> {
+  name: string
+  description: string
+  schema: z.ZodType<Spec>
+  /** The top-level fields that say which AWS resource is meant. They are immutable. */
+  identity: string[]
+  /** Columns for `kubectl get`, by heading: a path such as `.spec.stage`. */
+  columns: Record<string, string>
+  /** What its calls need. `iam:PassRole` is limited to listed roles when the policy is generated. */
+  iam: IamStatement[]
+  /** The default for `spec.progressDeadline`, in milliseconds. */
+  progressDeadline: number
+  /** Keep the resource on deletion even if we created it, unless `deletionPolicy` says otherwise. */
+  retainByDefault?: boolean
+  /** Dotted paths of fields that name local files: made absolute by the manifest reader, refused by the operator. */
+  localPaths?: string[]
+  /** Rewrites a spec that sets one of `localPaths`, before variables and validation. Throws `Halt`. */
+  inline?(spec: Record<string, unknown>): Promise<Record<string, unknown>>
+  /** The region, where the spec or the kind itself dictates one. */
+  region?(spec: Spec): string | undefined
+
+  /** The resource in words: "stage prod of API a1b2c3". Two specs that mean one resource give the same text. */
+  describe(spec: Spec): string
+  /** Objects with the same affinity are checked at the same moment, so that their reads can be shared. */
+  affinity?(spec: Spec): string
+
+  observe(situation: Observing<Spec, Seen, Memory>): Promise<Seen>
+  decide(situation: Deciding<Spec, Seen, Memory>): Decision<Memory>
+  /** Reached only where the resource is ours to delete, or already gone. */
+  decideDeletion(situation: Deciding<Spec, Seen, Memory>): Decision<Memory>
+  /** Writes the mark and nothing else. `undefined` where a mark can only travel with a real update. */
+  writeMark(situation: Deciding<Spec, Seen, Memory>, mark: Mark): Write<Memory> | undefined
+
+  /**
+   * Finishes the deletions of this installation that outlived their objects, from what AWS alone knows.
+   * It runs every few minutes for each account. Trouble with one resource must not keep it from the rest.
+   */
+  sweep?(situation: { aws: Aws; installation: string; clock: Pick<Clock, 'now'> }): Promise<Leftover[]>
+
+  /** For `evenkeel import`: the spec that adopts a live resource and releases nothing. Throws `Halt`. */
+  import: {
+    arguments: string[]
+    read(aws: Aws, values: string[]): Promise<{ name: string; spec: Record<string, unknown> }>
+  }
+}

@@ -1,0 +1,193 @@
+import { once } from 'node:events'
+import { backoff, MINUTE, SECOND } from '../clock.ts'
+import { hash, same } from '../hash.ts'
+import { dependenciesOf } from './catalog.ts'
+import type { Carry, Environment } from './environment.ts'
+import type { Kind } from './kind.ts'
+import { keyOf, type Managed, type ObjectRef, refOf } from './object.ts'
+import { type Priority, Scheduler } from './scheduler.ts'
+import { isRequested, reportOf } from './status.ts'
+import { type Outcome, Step } from './step.ts'
+import { SWEEP_INTERVAL, sweepAccounts } from './sweeper.ts'
+
+interface Tracking extends Carry {
+  /** Abandons the running step, if it is a check that is still observing. */
+  preempt?(): void
+  checkedAt?: number
+  unsaved: number
+}
+
+type Next = [delay: number, Priority] | undefined
+
+/** How long a stop waits for writes in flight, in real time. */
+const GRACE = SECOND
+
+/** Drives the steps of a set of objects, for the library, the command and the operator alike. */
+export class Loop {
+  private readonly scheduler: Scheduler
+  private readonly tracking = new Map<string, Tracking>()
+  private stopping = false
+  private cancelSweep?: () => void
+
+  constructor(
+    readonly env: Environment,
+    private readonly kinds: Kind[],
+    private readonly onOutcome?: (object: Managed, outcome: Outcome) => void,
+  ) {
+    this.scheduler = new Scheduler(env.clock, (key, priority) => this.work(key, priority))
+  }
+
+  get queueDepth(): number {
+    return this.scheduler.depth
+  }
+
+  /** Adds or updates an object. Once it is known, its status here is the newest, and the one given is ignored. */
+  set(given: Managed): void {
+    const key = keyOf(given)
+    const known = this.env.catalog.get(key)
+    if (known && known.uid !== given.uid) this.remove(known)
+    const before = this.env.catalog.get(key)
+    const wanted = (object: Managed) => [object.generation, object.requestedAt, object.deleting]
+    if (before && same(wanted(before), wanted(given))) return
+
+    const object = { ...given, status: before ? before.status : given.status }
+    this.env.catalog.set(object)
+    const state = reportOf(object)?.state
+    const atRest =
+      !before && !object.deleting && !isRequested(object) && state !== undefined && state !== 'Reconciling'
+    this.wake(object, atRest ? 'check' : 'change')
+    if (before) this.wakeDeparting(before)
+  }
+
+  remove(ref: ObjectRef): void {
+    const key = keyOf(ref)
+    const object = this.env.catalog.get(key)
+    this.tracking.get(key)?.preempt?.()
+    this.env.catalog.delete(key)
+    this.tracking.delete(key)
+    this.scheduler.remove(key)
+    if (object) this.wakeDeparting(object)
+  }
+
+  /** Steps an object now, because something that it reads has changed. */
+  wake(object: Managed, priority: Priority = 'change'): void {
+    const key = keyOf(object)
+    if (priority === 'change') this.tracking.get(key)?.preempt?.()
+    this.scheduler.enqueue(key, `${object.kind} ${object.spec.account} ${object.spec.region}`, priority)
+  }
+
+  /** Sweeps shortly, and from then on at intervals, until the loop stops. */
+  keepSweeping(delay = MINUTE): void {
+    this.cancelSweep = this.env.clock.after(delay, async () => {
+      const swept = await sweepAccounts(this.env, this.kinds)
+      if (this.stopping) return
+      this.env.emit({ type: 'sweep', ...swept })
+      this.keepSweeping(SWEEP_INTERVAL)
+    })
+  }
+
+  /** Gives writes in flight a moment to finish, then cuts every connection. */
+  async stop(): Promise<void> {
+    this.stopping = true
+    this.cancelSweep?.()
+    const stopped = this.scheduler.stop()
+    for (const each of this.tracking.values()) each.preempt?.()
+    const impatient = setTimeout(() => this.env.connections.close(), GRACE)
+    await stopped
+    clearTimeout(impatient)
+    await this.env.connections.close()
+  }
+
+  private wakeDeparting(dependant: Managed): void {
+    for (const ref of dependenciesOf(dependant)) {
+      const dependency = this.env.catalog.get(keyOf(ref))
+      if (dependency?.deleting && this.env.mode === 'continuous') this.wake(dependency)
+    }
+  }
+
+  private async work(key: string, priority: Priority): Promise<Next> {
+    const { env } = this
+    const object = env.catalog.get(key) as Managed
+    const tracking = this.tracking.get(key) ?? { failures: 0, unsaved: 0, stored: {} }
+    this.tracking.set(key, tracking)
+    const started = env.clock.now()
+    const sinceLast = priority === 'check' && tracking.checkedAt ? started - tracking.checkedAt : undefined
+    const finished = (result: Outcome['state'] | 'Error') =>
+      env.emit({
+        type: 'step',
+        object: refOf(object),
+        result,
+        duration: env.clock.now() - started,
+        sinceLast,
+      })
+    tracking.checkedAt = started
+
+    try {
+      const outcome = await this.step(object, tracking, priority)
+      // Abandoned, or the object was removed or replaced meanwhile.
+      if (!outcome || this.tracking.get(key) !== tracking) return undefined
+      tracking.unsaved = 0
+      finished(tracking.failures > 0 ? 'Error' : outcome.state)
+      return this.conclude(key, outcome, tracking)
+    } catch (error) {
+      if (this.stopping || this.tracking.get(key) !== tracking) return undefined
+      finished('Error')
+      env.emit({
+        type: 'warning',
+        object: refOf(object),
+        reason: 'StatusNotSaved',
+        message: (error as Error).message,
+      })
+      return [backoff(++tracking.unsaved, MINUTE / 2), 'release']
+    }
+  }
+
+  /** Observing writes nothing, so a newer spec need not wait for a slow read to end. */
+  private async step(object: Managed, tracking: Tracking, priority: Priority): Promise<Outcome | undefined> {
+    const kind = this.kinds.find((each) => each.name === object.kind) as Kind
+    const abandon = new AbortController()
+    const purpose = { background: priority === 'check', signal: abandon.signal }
+    const step = new Step(object, kind, this.env, tracking, purpose)
+    tracking.preempt = () => {
+      if (!step.committed) abandon.abort()
+    }
+    try {
+      return await Promise.race([step.run(), once(abandon.signal, 'abort').then(() => undefined)])
+    } catch (error) {
+      if (abandon.signal.aborted) return undefined
+      throw error
+    } finally {
+      tracking.preempt = undefined
+    }
+  }
+
+  private conclude(key: string, outcome: Outcome, tracking: Tracking): Next {
+    const { env } = this
+    const object = env.catalog.get(key) as Managed
+    const published = (each: Managed) => [reportOf(each)?.state, each.status?.outputs]
+    const before = published(object)
+    object.status = outcome.status
+    if (outcome.state === 'Deleted') this.remove(object)
+    this.onOutcome?.(object, outcome)
+    if (outcome.state === 'Deleted') return undefined
+    if (env.mode !== 'continuous') return outcome.final ? undefined : [outcome.delay ?? 0, 'release']
+
+    if (!same(before, published(object))) {
+      for (const dependant of env.catalog.dependantsOf(object)) this.wake(dependant, 'release')
+    }
+    if (outcome.delay === undefined) return [untilNextCheck(outcome.check, env.clock.now()), 'check']
+    // A check that failed is retried as a check, so that an outage does not turn every object urgent.
+    return [outcome.delay, tracking.failures > 0 && outcome.state !== 'Reconciling' ? 'check' : 'release']
+  }
+}
+
+/**
+ * Each affinity has its own fixed moment within the interval. That spreads checks as jitter would,
+ * while objects that can share reads still wake together.
+ */
+function untilNextCheck({ interval, affinity }: Outcome['check'], now: number): number {
+  const moment = Buffer.from(hash(affinity), 'base64url').readUInt32BE() % interval
+  const left = interval - ((now - moment) % interval)
+  // A timer may fire a moment early, and a quick check would then be due again at once.
+  return left < interval / 100 ? left + interval : left
+}

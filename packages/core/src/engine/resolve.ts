@@ -1,0 +1,143 @@
+import { z } from 'zod'
+import type { Aws } from '../aws/aws.ts'
+import type { Connections, Role } from '../aws/connections.ts'
+import { held } from '../clock.ts'
+import { hash } from '../hash.ts'
+import { accountSpec } from './account.ts'
+import type { Catalog } from './catalog.ts'
+import { type CommonSpec, commonFields } from './common-spec.ts'
+import { firstFew, Halt } from './decision.ts'
+import type { Host } from './host.ts'
+import type { Kind } from './kind.ts'
+import type { Managed } from './object.ts'
+import type { Secrets } from './secrets.ts'
+import type { Target } from './status.ts'
+import { showProblem, validate, valueAt } from './validate.ts'
+import { namesIn, readVariable, substitute } from './vars.ts'
+
+export interface Surroundings {
+  host: Host
+  catalog: Catalog
+  connections: Connections
+}
+
+/** An object made ready to work on: its files read, its variables replaced and its account reached. */
+export interface Resolved {
+  spec: CommonSpec
+  /** Changes with anything in the spec that bears on AWS. */
+  digest: string
+  aws: Aws
+  target: Target
+  /** The referenced values that are safe and small enough to remember. */
+  vars?: Record<string, string>
+}
+
+const LONGEST_REMEMBERED_VALUE = 512
+const wiring = z.object({ vars: commonFields.vars })
+const placement = z.object({ region: commonFields.region, account: commonFields.account })
+
+function parse<T>(schema: z.ZodType<T>, value: unknown, what = ''): T {
+  const { problems, value: parsed } = validate(schema, value)
+  if (problems) throw Halt.stall('InvalidSpec', what + firstFew(problems.map(showProblem)))
+  return parsed
+}
+
+export async function resolve(
+  object: Managed,
+  kind: Kind,
+  around: Surroundings,
+  secrets: Secrets,
+  background = false,
+): Promise<Resolved> {
+  const written = await withLocalFiles(object.spec, kind, around)
+  const { values, vars, unread } = await readVariables(object, written, around, secrets, background)
+
+  // Deletion goes to the resource that was made, whatever the variables say by now.
+  const recorded = object.deleting ? object.status?.memory?.target : undefined
+  const replaced = { ...substitute(written, values), ...secrets.unseal(recorded?.fields) }
+  for (const name of namesIn([...kind.identity, 'region', 'account'].map((field) => replaced[field]))) {
+    if (unread.has(name)) throw unread.get(name)
+  }
+
+  const spec = parse(kind.schema, replaced)
+  const aws = await connect(object, spec, kind.region?.(spec) ?? spec.region, around)
+  const fields = Object.fromEntries(kind.identity.map((field) => [field, replaced[field]]))
+  const target = { account: aws.account, region: aws.region, resource: kind.describe(spec), fields }
+  const { interval, suspend, deletionPolicy, writeOutputsTo, dependsOn, vars: _, ...bearing } = replaced
+  return { spec, digest: hash(bearing), aws, target, vars }
+}
+
+async function withLocalFiles(spec: Managed['spec'], kind: Kind, { host, connections }: Surroundings) {
+  const local = kind.localPaths?.find((path) => valueAt(spec, path.split('.')) != null)
+  if (!local) return spec
+  if (!host.localFiles) {
+    const message = `spec.${local} names a local file, which only the command and the library can read. Put its content in the spec.`
+    throw Halt.stall('InvalidSpec', message)
+  }
+  return kind.inline ? held(connections.clock, kind.inline(spec)) : spec
+}
+
+async function readVariables(
+  object: Managed,
+  written: Managed['spec'],
+  around: Surroundings,
+  secrets: Secrets,
+  background: boolean,
+) {
+  const values = new Map<string, string>()
+  const unread = new Map<string, Halt>()
+  const vars: Record<string, string> = {}
+  const sources = {
+    ...around,
+    namespace: object.namespace,
+    async connect(region?: string) {
+      const place = parse(placement, substitute({ region: written.region, account: written.account }, values))
+      return (await connect(object, place, region ?? place.region, around)).for({ background })
+    },
+  }
+  // Stack outputs come last, because the region to read them in may itself be a variable.
+  const declared = (parse(wiring, { vars: written.vars }).vars ?? []).toSorted(
+    (a, b) => Number(!!a.valueFrom?.stackOutputRef) - Number(!!b.valueFrom?.stackOutputRef),
+  )
+  for (const variable of declared) {
+    const { name, valueFrom } = variable
+    const value = await readVariable(variable, sources).catch((error) => {
+      if (!object.deleting || !(error instanceof Halt)) throw error
+      unread.set(name, error)
+      return object.status?.memory?.vars?.[name]
+    })
+    if (value === undefined) continue
+    values.set(name, value)
+    if (valueFrom?.secretKeyRef) secrets.add(name, value)
+    else if (valueFrom && value.length <= LONGEST_REMEMBERED_VALUE) vars[name] = value
+  }
+  return { values, unread, vars: Object.keys(vars).length > 0 ? vars : undefined }
+}
+
+async function connect(
+  { namespace }: Managed,
+  { account: name }: { account?: string },
+  region: string | undefined,
+  { host, connections }: Surroundings,
+): Promise<Aws> {
+  if (!name) return connections.connect(region)
+  const written = await host.account(name)
+  if (!written) throw Halt.stall('AccountNotFound', `There is no AwsAccount ${name}. Create it.`)
+  const account = parse(accountSpec, written, `AwsAccount ${name}: `)
+  if (!account.namespaces?.some((each) => each === namespace || each === '*')) {
+    const message = `Namespace ${namespace} may not use AwsAccount ${name}. Add it to that account's spec.namespaces.`
+    throw Halt.stall('NamespaceNotAllowed', message)
+  }
+  const aws = await connections.connect(
+    region ?? account.region,
+    account.roleArn ? (account as Role) : undefined,
+  )
+  if (account.accountId && account.accountId !== aws.account) {
+    const message = `AwsAccount ${name} expects account ${account.accountId}, but its credentials belong to ${aws.account}. Correct its roleArn or accountId.`
+    throw Halt.stall('AccountMismatch', message)
+  }
+  return aws
+}
+
+export const describeTarget = ({ resource, account, region }: Target): string =>
+  `${resource} in ${account}/${region}`

@@ -1,0 +1,78 @@
+import { closest, distance } from 'fastest-levenshtein'
+import { z } from 'zod'
+import { isRecord } from './object.ts'
+
+export type Path = (string | number)[]
+
+export interface Problem {
+  path: Path
+  message: string
+}
+
+export const showPath = (path: Path): string => z.core.toDotPath(path)
+
+export const showProblem = ({ path, message }: Problem): string =>
+  `${showPath(['spec', ...path])}: ${message}`
+
+export const valueAt = (root: unknown, path: Path): unknown =>
+  path.reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], root)
+
+/** " Did you mean x?", where one of the names is close enough to be meant. */
+export function suggest(word: string, names: string[]): string {
+  if (names.length === 0) return ''
+  const lowered = names.map((name) => name.toLowerCase())
+  const nearest = closest(word.toLowerCase(), lowered)
+  const near = distance(word.toLowerCase(), nearest) <= Math.max(2, word.length / 3)
+  return near ? ` Did you mean ${names[lowered.indexOf(nearest)]}?` : ''
+}
+
+/** A null is a field left empty, as it is to kubectl. */
+export function withoutNulls(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutNulls)
+  if (!isRecord(value)) return value
+  const entries = Object.entries(value).filter(([, item]) => item !== null)
+  return Object.fromEntries(entries.map(([key, item]) => [key, withoutNulls(item)]))
+}
+
+function explain(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === 'unrecognized_keys') {
+    const names = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape) : []
+    return issue.keys.map((key) => `unknown field.${suggest(key, names)}`).join('\n')
+  }
+  if (issue.input === undefined) return 'is required'
+  if (issue.code === 'invalid_value') {
+    const values = issue.values.map(String)
+    return `must be one of ${values.join(', ')}.${suggest(String(issue.input), values)}`
+  }
+  if (issue.code !== 'invalid_type') return undefined
+  if (issue.expected === 'string' && typeof issue.input !== 'object') return 'must be text: quote it'
+  return `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}`
+}
+
+const TYPE_NAMES: Record<string, string> = {
+  string: 'text',
+  number: 'a number',
+  int: 'a whole number',
+  boolean: 'true or false',
+  array: 'a list',
+  object: 'a map',
+  record: 'a map',
+}
+
+export function validate<T>(
+  schema: z.ZodType<T>,
+  value: unknown,
+): { value: T; problems?: undefined } | { value?: undefined; problems: Problem[] } {
+  const result = schema.safeParse(withoutNulls(value), { error: explain })
+  if (result.success) return { value: result.data }
+  const problems = result.error.issues.flatMap((issue) => {
+    const path = issue.path as Path
+    if (issue.code !== 'unrecognized_keys') return [{ path, message: issue.message }]
+    const messages = issue.message.split('\n')
+    return issue.keys.map((key, index) => ({
+      path: [...path, key],
+      message: messages[index] ?? issue.message,
+    }))
+  })
+  return { problems }
+}

@@ -1,0 +1,79 @@
+import type { Aws } from '../aws/aws.ts'
+import { cloudFormation } from '../aws/cloudformation.ts'
+import { isAwsError } from '../aws/errors.ts'
+import type { Catalog } from './catalog.ts'
+import type { Variable } from './common-spec.ts'
+import { Halt } from './decision.ts'
+import type { Host } from './host.ts'
+import { keyOf, mapStrings } from './object.ts'
+import { suggest } from './validate.ts'
+
+const REFERENCE = /\$\(([A-Za-z_][\w.-]*)\)/g
+
+/** Replaces `$(NAME)` for the names given, in one pass, so that a value is never expanded in its turn. */
+export function substitute(
+  spec: Record<string, unknown>,
+  values: Map<string, string>,
+): Record<string, unknown> {
+  if (values.size === 0) return spec
+  const { vars, dependsOn, ...rest } = spec
+  const replaced = mapStrings(rest, (text) =>
+    text.replace(REFERENCE, (whole, name) => values.get(name) ?? whole),
+  )
+  return { ...replaced, vars, dependsOn }
+}
+
+export const namesIn = (value: unknown): string[] =>
+  [...(JSON.stringify(value) ?? '').matchAll(REFERENCE)].map(([, name]) => name as string)
+
+export interface Sources {
+  namespace: string
+  host: Host
+  catalog: Catalog
+  connect(region?: string): Promise<Aws>
+}
+
+/** A variable's value. Throws `Halt` while there is none to be had. */
+export async function readVariable({ name, value, valueFrom }: Variable, sources: Sources): Promise<string> {
+  if (value !== undefined) return value
+  if (!valueFrom) {
+    throw Halt.stall(
+      'InvalidSpec',
+      `Variable ${name} has no value. Give it one, or pass --var ${name}=VALUE.`,
+    )
+  }
+  const { source, key, values } = await read(valueFrom, sources)
+  if (values && Object.hasOwn(values, key)) return values[key] as string
+  const trouble = values ? `has no ${key}.${suggest(key, Object.keys(values))}` : 'is not there yet.'
+  throw Halt.wait('WaitingForVariable', `Variable ${name} comes from ${source}, which ${trouble}`)
+}
+
+async function read(
+  { outputRef, configMapKeyRef, secretKeyRef, stackOutputRef }: NonNullable<Variable['valueFrom']>,
+  { namespace, host, catalog, connect }: Sources,
+): Promise<{ source: string; key: string; values?: Record<string, string> }> {
+  if (outputRef) {
+    const values = catalog.get(keyOf({ namespace, ...outputRef }))?.status?.outputs
+    return { source: `${outputRef.kind}/${outputRef.name}`, key: outputRef.key, values }
+  }
+  if (stackOutputRef) {
+    const { stackName, key, region } = stackOutputRef
+    return { source: `stack ${stackName}`, key, values: await stackOutputs(await connect(region), stackName) }
+  }
+  const { name, key } = (configMapKeyRef ?? secretKeyRef) as { name: string; key: string }
+  return configMapKeyRef
+    ? { source: `ConfigMap ${name}`, key, values: await host.configMap(namespace, name) }
+    : { source: `Secret ${name}`, key, values: await host.secret(namespace, name) }
+}
+
+function stackOutputs(aws: Aws, StackName: string): Promise<Record<string, string> | undefined> {
+  return aws.share(`outputs of stack ${StackName}`, async (shared) => {
+    try {
+      const { Stacks } = await shared.use(cloudFormation).describeStacks({ StackName })
+      return Object.fromEntries(Stacks?.[0]?.Outputs?.map((each) => [each.OutputKey, each.OutputValue]) ?? [])
+    } catch (error) {
+      if (isAwsError(error) && error.detail.endsWith('does not exist')) return undefined
+      throw error
+    }
+  })
+}

@@ -1,0 +1,13 @@
+import { hash as digest } from 'node:crypto'
+import { configure } from 'safe-stable-stringify'
+
+const stringify = configure({ deterministic: true })
+
+/** JSON with sorted keys, so that equal values give equal text. */
+export const canonical = (value: unknown): string => stringify(value) ?? 'null'
+
+export const same = (a: unknown, b: unknown): boolean => a === b || canonical(a) === canonical(b)
+
+/** A short digest, in characters that every AWS tag accepts. These are stored in AWS: never change it. */
+export const hash = (value: unknown, length = 16): string =>
+  digest('sha256', canonical(value), 'base64url').slice(0, length)

@@ -1,0 +1,88 @@
+import { z } from 'zod'
+import { awsAccount } from '../engine/account.ts'
+import { commonFields, objectName } from '../engine/common-spec.ts'
+import { text } from '../engine/fields.ts'
+import type { Kind } from '../engine/kind.ts'
+import { API_VERSION, isRecord } from '../engine/object.ts'
+import { type Problem, suggest, validate, valueAt } from '../engine/validate.ts'
+import { namesIn, substitute } from '../engine/vars.ts'
+import { kinds } from '../kinds.ts'
+
+/** Input that was refused before any call to AWS. Each problem is one line. */
+export class InvalidInput extends Error {
+  override name = 'InvalidInput'
+  constructor(readonly problems: string[]) {
+    super(problems.join('\n'))
+  }
+}
+
+const metadata = z.looseObject({ name: objectName(), namespace: objectName().optional() })
+
+const envelope = z.strictObject({
+  apiVersion: z.literal(API_VERSION).optional(),
+  kind: z.string(),
+  metadata,
+  spec: z.record(z.string(), z.unknown()),
+  status: z.unknown().optional(),
+})
+
+const strings = z.record(z.string(), text()).optional()
+const data = z.looseObject({
+  metadata: z.looseObject({ name: z.string() }),
+  data: strings,
+  stringData: strings,
+})
+
+export const isData = (kind: unknown): kind is 'ConfigMap' | 'Secret' =>
+  kind === 'ConfigMap' || kind === 'Secret'
+
+/** The spec with `vars` laid over the variables that it declares. */
+export function withVars(
+  spec: Record<string, unknown>,
+  vars: Record<string, string> = {},
+): Record<string, unknown> {
+  const declared = spec.vars ?? []
+  if (Object.keys(vars).length === 0 || !Array.isArray(declared)) return spec
+  const others = declared.filter((each) => !Object.hasOwn(vars, each?.name))
+  return { ...spec, vars: [...others, ...Object.entries(vars).map(([name, value]) => ({ name, value }))] }
+}
+
+/** Everything wrong with a manifest that can be known without AWS. Paths start at its root. */
+export function checkManifest(manifest: unknown, vars?: Record<string, string>): Problem[] {
+  if (isRecord(manifest) && isData(manifest.kind)) return validate(data, manifest).problems ?? []
+  const { problems, value } = validate(envelope, manifest)
+  if (problems) return problems
+  const kind = kinds.find((each) => each.name === value.kind)
+  if (!kind && value.kind !== awsAccount.name) {
+    const names = [...kinds, awsAccount].map((each) => each.name)
+    const hint = suggest(value.kind, names) || ` The kinds are ${names.join(', ')}.`
+    return [{ path: ['kind'], message: `there is no kind ${value.kind}.${hint}` }]
+  }
+  const found = kind
+    ? checkSpec(kind, withVars(value.spec, vars))
+    : validate(awsAccount.schema, value.spec).problems
+  return (found ?? []).map((problem) => ({ ...problem, path: ['spec', ...problem.path] }))
+}
+
+function checkSpec(kind: Kind, spec: Record<string, unknown>): Problem[] {
+  const { problems, value } = validate(z.object({ vars: commonFields.vars }), { vars: spec.vars })
+  if (problems) return problems
+  const declared = value.vars ?? []
+  const literals = declared.flatMap(({ name, value }) =>
+    value === undefined ? [] : [[name, value] as const],
+  )
+  const later = new Set(declared.filter((each) => each.valueFrom).map((each) => each.name))
+  const replaced = substitute(spec, new Map(literals))
+  const valueless = declared.flatMap(({ name, value, valueFrom }, index) =>
+    value === undefined && !valueFrom
+      ? [{ path: ['vars', index], message: `has no value. Give it one, or pass --var ${name}=VALUE.` }]
+      : [],
+  )
+  // A value that is read later is checked then.
+  const awaited = ({ path }: Problem) => {
+    const text = valueAt(replaced, path)
+    return typeof text === 'string' && namesIn(text).some((name) => later.has(name))
+  }
+  const found = validate(kind.schema, replaced).problems ?? []
+  return [...valueless, ...found.filter((each) => each.message.startsWith('unknown field') || !awaited(each))]
+}

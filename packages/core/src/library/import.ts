@@ -1,0 +1,47 @@
+import { Halt } from '../engine/decision.ts'
+import { createEnvironment, type EngineOptions } from '../engine/environment.ts'
+import { API_VERSION } from '../engine/object.ts'
+import { suggest } from '../engine/validate.ts'
+import { kinds } from '../kinds.ts'
+import { InvalidInput } from './check.ts'
+import { LocalHost } from './local-host.ts'
+import type { Resource } from './objects.ts'
+
+/** A manifest that adopts a live resource, and releases nothing when applied. */
+export async function importResource(
+  kindName: string,
+  values: string[],
+  options: EngineOptions = {},
+): Promise<Resource> {
+  const kind = kinds.find((each) => each.name.toLowerCase() === kindName.toLowerCase())
+  if (!kind || values.length !== kind.import.arguments.length) {
+    const usage = (kind ? [kind] : kinds).map(
+      (each) => `  evenkeel import ${each.name} ${each.import.arguments.join(' ')}`,
+    )
+    const names = kinds.map((each) => each.name)
+    const trouble = kind ? [] : [`There is no kind ${kindName}.${suggest(kindName, names)}`]
+    throw new InvalidInput([...trouble, 'Usage:', ...usage])
+  }
+  const { connections } = createEnvironment(options, new LocalHost({}), 'plan')
+  try {
+    const aws = await connections.connect(undefined)
+    const { name, spec } = await kind.import.read(aws, values)
+    const metadata = {
+      name: name
+        .toLowerCase()
+        .replace(/[^a-z0-9]+/g, '-')
+        .replace(/^-|-$/g, ''),
+    }
+    const manifest = {
+      apiVersion: API_VERSION,
+      kind: kind.name,
+      metadata,
+      spec: { region: aws.region, ...spec },
+    }
+    return JSON.parse(JSON.stringify(manifest))
+  } catch (error) {
+    throw error instanceof Halt ? new InvalidInput([error.message]) : error
+  } finally {
+    await connections.close()
+  }
+}

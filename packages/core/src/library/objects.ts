@@ -1,0 +1,38 @@
+import type { z } from 'zod'
+import type { accountSpec } from '../engine/account.ts'
+import type { API_VERSION } from '../engine/object.ts'
+import type { Specs } from '../kinds.ts'
+
+export interface Metadata {
+  name: string
+  /** `default` unless given. */
+  namespace?: string
+  labels?: Record<string, string>
+  annotations?: Record<string, string>
+}
+
+export interface Declared<Kind extends string, Spec> {
+  apiVersion?: typeof API_VERSION
+  kind: Kind
+  metadata: Metadata
+  spec: Spec
+}
+
+/** An object of one of evenkeel's kinds: `Resource<'ApiDeployment'>`, or any of them. */
+export type Resource<Kind extends keyof Specs = keyof Specs> = Kind extends unknown
+  ? Declared<Kind, Specs[Kind]>
+  : never
+
+/** What objects refer to: in a cluster these would be there already. */
+export type Supporting =
+  | Declared<'AwsAccount', z.input<typeof accountSpec>>
+  | {
+      apiVersion?: 'v1'
+      kind: 'ConfigMap' | 'Secret'
+      metadata: Metadata
+      /** In a Secret, base64. */
+      data?: Record<string, string>
+      stringData?: Record<string, string>
+    }
+
+export type Manifest = Resource | Supporting

@@ -1,0 +1,24 @@
+import { createEnvironment } from '../engine/environment.ts'
+import { type Sweep, sweepAccounts } from '../engine/sweeper.ts'
+import { kinds } from '../kinds.ts'
+import { LocalHost } from './local-host.ts'
+import type { Manifest } from './objects.ts'
+import type { Options } from './one-shot.ts'
+
+/** Tries once to finish this installation's pending deletions, also in the AwsAccounts among `accounts`. */
+export async function sweep(
+  options: Omit<Options, 'timeout'> & { accounts?: readonly Manifest[] } = {},
+): Promise<Sweep> {
+  const { signal, accounts = [] } = options
+  signal?.throwIfAborted()
+  const host = new LocalHost(options)
+  host.take(accounts)
+  const env = createEnvironment(options, host, 'once')
+  const close = () => env.connections.close()
+  signal?.addEventListener('abort', close)
+  const swept = await sweepAccounts(env, kinds)
+  signal?.removeEventListener('abort', close)
+  await close()
+  signal?.throwIfAborted()
+  return swept
+}

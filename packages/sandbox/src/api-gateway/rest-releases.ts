@@ -1,0 +1,108 @@
+import type { APIGateway, CreateDeploymentRequest, Stage } from '@aws-sdk/client-api-gateway'
+import type { Place } from '../place.ts'
+import type { Operations } from '../service.ts'
+import { badRequest, checkVariables, conflict, STAGES_IN_THE_WAY, withTags } from './common.ts'
+import { patch } from './patch.ts'
+import type { FindApi, RestApiState, RestSnapshot } from './rest-api.ts'
+import { listing } from './rest-parts.ts'
+import { patchedStage } from './rest-stage-patch.ts'
+
+function checkDeployable({ api, methods }: RestSnapshot): void {
+  const all = Object.values(methods)
+  if (all.length === 0) badRequest("The REST API doesn't contain any methods")
+  if (all.some((method) => !method.methodIntegration)) badRequest('No integration defined for method')
+  if (api.endpointConfiguration?.types?.includes('PRIVATE') && !api.policy) {
+    badRequest("Private REST API doesn't have a resource policy attached to it")
+  }
+}
+
+function checkTarget(
+  { stages }: RestApiState,
+  { stageName = '', canarySettings }: CreateDeploymentRequest,
+): void {
+  const refuse = (why: string) => badRequest(`Invalid deployment content specified.${why}`)
+  if (canarySettings && !stages.has(stageName)) {
+    refuse(`Stage ${stageName} must already be created before making a canary release deployment`)
+  }
+  if (!canarySettings && stages.has(stageName) && stages.get(stageName).canarySettings) {
+    refuse(
+      `Non canary deployment not supported on stage ${stageName} because Canary is enabled. Provide CanarySettings in deploymentInput.`,
+    )
+  }
+}
+
+/** Deployments and stages. */
+export function releaseOperations(place: Place, find: FindApi): Operations<APIGateway> {
+  const store = (api: RestApiState, stage: Stage) => {
+    for (const id of [stage.deploymentId, stage.canarySettings?.deploymentId]) {
+      if (id !== undefined && !api.deployments.has(id)) badRequest('Deployment id does not exist')
+    }
+    checkVariables(stage.variables)
+    const now = new Date(place.now())
+    const defaults = {
+      cacheClusterEnabled: false,
+      tracingEnabled: false,
+      methodSettings: {},
+      createdDate: now,
+    }
+    return api.stages.put(stage.stageName as string, { ...defaults, ...stage, lastUpdatedDate: now })
+  }
+  return {
+    createDeployment(input) {
+      const api = find(input)
+      const snapshot = api.snapshot()
+      checkDeployable(snapshot)
+      checkTarget(api, input)
+      const { stageName, description, canarySettings } = input
+      const id = place.id(6)
+      const deployment = api.deployments.put(id, {
+        id,
+        description,
+        createdDate: new Date(place.now()),
+        snapshot,
+      })
+      if (!stageName) return deployment
+      const stage = api.stages.has(stageName) ? api.stages.get(stageName) : { stageName }
+      const variables = { ...stage.variables, ...input.variables }
+      store(
+        api,
+        canarySettings
+          ? { ...stage, canarySettings: { ...canarySettings, deploymentId: id } }
+          : { ...stage, variables, deploymentId: id },
+      )
+      return deployment
+    },
+    getDeployment: (input) => find(input).deployments.get(input.deploymentId),
+    getDeployments: (input) => listing(find(input).deployments.all(), input),
+    updateDeployment: (input) =>
+      patch(find(input).deployments.get(input.deploymentId), input.patchOperations),
+    deleteDeployment({ deploymentId, ...at }) {
+      const api = find(at)
+      const uses = (stage: Stage) =>
+        stage.deploymentId === deploymentId ||
+        (place.is('apiGatewayProtectsCanaries') && stage.canarySettings?.deploymentId === deploymentId)
+      if (api.stages.all().some(uses)) badRequest(STAGES_IN_THE_WAY)
+      api.deployments.delete(deploymentId)
+    },
+
+    createStage({ restApiId, ...stage }) {
+      const api = find({ restApiId })
+      if (api.stages.has(stage.stageName)) conflict('Stage already exists')
+      return store(api, { ...stage, tags: withTags({}, stage.tags) })
+    },
+    getStage: (input) => find(input).stages.get(input.stageName),
+    getStages: (input) => ({ item: find(input).stages.all() }),
+    updateStage({ stageName, patchOperations = [], ...at }) {
+      const api = find(at)
+      const before = api.stages.get(stageName)
+      const paths = patchOperations.map((operation) => operation.path)
+      const alone =
+        paths.includes('/deploymentId') && !paths.some((path) => path?.startsWith('/canarySettings'))
+      if (before.canarySettings && alone && place.is('apiGatewayRefusesRepointUnderCanary')) {
+        badRequest(`Non canary deployment not supported on stage ${stageName} because Canary is enabled.`)
+      }
+      return store(api, patchedStage(before, patchOperations))
+    },
+    deleteStage: (input) => find(input).stages.delete(input.stageName),
+  }
+}

@@ -1,0 +1,122 @@
+import type { ApiGatewayV2, Stage } from '@aws-sdk/client-apigatewayv2'
+import type { Place } from '../place.ts'
+import { fail, type Operations } from '../service.ts'
+import { badRequest, checkVariables, conflict, STAGES_IN_THE_WAY, without, withTags } from './common.ts'
+import { type FindApi, listing, type V2ApiState } from './v2-api.ts'
+
+const PENDING_FOR = 3000
+
+/** Why the API cannot be deployed, if it cannot. */
+export function refusal(place: Place, api: V2ApiState): string | undefined {
+  const routes = Object.values(api.snapshot().routes)
+  if (api.api.ProtocolType === 'WEBSOCKET' && routes.length === 0) {
+    return 'At least one route is required before deploying the Api.'
+  }
+  const valid = routes.filter((route) => route.integration).length
+  const blocked = valid === 0 || (valid < routes.length && place.is('apiGatewayV2NeedsEveryTarget'))
+  return blocked ? 'Unable to deploy API because no valid routes exist in this API' : undefined
+}
+
+export function deploy(
+  place: Place,
+  api: V2ApiState,
+  details: { Description?: string; AutoDeployed: boolean },
+) {
+  const DeploymentId = place.id(6)
+  const created = { ...details, DeploymentId, CreatedDate: new Date(place.now()), snapshot: api.snapshot() }
+  return api.deployments.put(DeploymentId, { ...created, DeploymentStatus: 'DEPLOYED' })
+}
+
+/** Deployments and stages. */
+export function releaseOperations(place: Place, find: FindApi): Operations<ApiGatewayV2> {
+  function store(api: V2ApiState, stage: Stage, asked: Stage): Stage {
+    const { DeploymentId } = asked
+    if (DeploymentId && stage.AutoDeploy) {
+      badRequest(
+        `Deployment ID cannot be set on this stage ${place.account}:${api.api.ApiId} because AutoDeploy is enabled.`,
+      )
+    }
+    if (DeploymentId && api.deployments.get(DeploymentId).DeploymentStatus !== 'DEPLOYED') {
+      badRequest(`Deployment ${DeploymentId} is not deployed`)
+    }
+    const checked =
+      asked.RouteSettings || place.is('apiGatewayV2ChecksLeftoverRoutes') ? stage.RouteSettings : {}
+    const keys = api.routes.all().map((route) => route.RouteKey)
+    const unknown = Object.keys(checked ?? {}).find((key) => !keys.includes(key))
+    if (unknown)
+      fail('NotFoundException', `Unable to find Route by key ${unknown} within the provided RouteSettings`)
+    checkVariables(stage.StageVariables)
+    const variables = Object.entries(stage.StageVariables ?? {}).filter(([, value]) => value !== '')
+    const stored = {
+      ...stage,
+      StageVariables: Object.fromEntries(variables),
+      LastUpdatedDate: new Date(place.now()),
+    }
+    return api.stages.put(stage.StageName as string, stored)
+  }
+  const stageOf = (input: { ApiId: string; StageName: string }) => find(input).stages.get(input.StageName)
+  return {
+    createDeployment({ Description, StageName, ...at }) {
+      const api = find(at)
+      const why = refusal(place, api)
+      if (why) badRequest(why)
+      const stage = StageName ? api.stages.get(StageName) : undefined
+      const deployment = deploy(place, api, { Description, AutoDeployed: false })
+      if (stage) stage.DeploymentId = deployment.DeploymentId
+      else if (place.is('apiGatewayV2DeploysSlowly')) {
+        deployment.DeploymentStatus = 'PENDING'
+        place.after(PENDING_FOR, () => {
+          deployment.DeploymentStatus = 'DEPLOYED'
+        })
+      }
+      return deployment
+    },
+    getDeployment: (input) => find(input).deployments.get(input.DeploymentId),
+    getDeployments: (input) => listing(place, find(input).deployments.all(), input),
+    updateDeployment: ({ Description, ...at }) =>
+      Object.assign(find(at).deployments.get(at.DeploymentId), { Description }),
+    deleteDeployment({ DeploymentId, ...at }) {
+      if (
+        find(at)
+          .stages.all()
+          .some((stage) => stage.DeploymentId === DeploymentId)
+      )
+        badRequest(STAGES_IN_THE_WAY)
+      find(at).deployments.delete(DeploymentId)
+    },
+
+    createStage({ ApiId, ...asked }) {
+      const api = find({ ApiId })
+      if (api.stages.has(asked.StageName)) conflict('Stage already exists')
+      const DefaultRouteSettings = { DetailedMetricsEnabled: false, ...asked.DefaultRouteSettings }
+      const stage = { RouteSettings: {}, ...asked, DefaultRouteSettings, Tags: withTags({}, asked.Tags) }
+      return store(api, { ...stage, CreatedDate: new Date(place.now()) }, asked)
+    },
+    getStage: stageOf,
+    getStages: (input) => listing(place, find(input).stages.all(), input),
+    updateStage({ ApiId, ...asked }) {
+      const before = stageOf({ ApiId, ...asked })
+      const merge = <T>(old: T, given: T) =>
+        given && place.is('apiGatewayV2ReplacesMaps') ? given : { ...old, ...given }
+      const routes = Object.entries(asked.RouteSettings ?? {}).map(([key, each]) => [
+        key,
+        merge(before.RouteSettings?.[key], each),
+      ])
+      const stage = {
+        ...before,
+        ...asked,
+        StageVariables: merge(before.StageVariables, asked.StageVariables),
+        DefaultRouteSettings: merge(before.DefaultRouteSettings, asked.DefaultRouteSettings),
+        RouteSettings: { ...before.RouteSettings, ...Object.fromEntries(routes) },
+      }
+      return store(find({ ApiId }), stage, asked)
+    },
+    deleteStage: (input) => find(input).stages.delete(input.StageName),
+    deleteRouteSettings(input) {
+      stageOf(input).RouteSettings = without(stageOf(input).RouteSettings, [input.RouteKey])
+    },
+    deleteAccessLogSettings(input) {
+      stageOf(input).AccessLogSettings = undefined
+    },
+  }
+}

@@ -1,0 +1,3 @@
+import type { SimulatedService } from '../service.ts'
+
+export const cloudfrontServices: SimulatedService[] = []

@@ -1,0 +1,78 @@
+import type { SimulatedService, Simulation } from './service.ts'
+import type { Timeline } from './timeline.ts'
+
+export const DEFAULT_ACCOUNT = '123456789012'
+export const DEFAULT_REGION = 'us-east-1'
+
+/** Everything that is simulated, in every account and region. */
+export class Cloud {
+  private readonly places = new Map<string, Place>()
+  private state: number
+
+  constructor(
+    readonly timeline: Timeline,
+    readonly switches: Record<string, boolean>,
+    seed: number,
+  ) {
+    this.state = seed
+  }
+
+  place(account = DEFAULT_ACCOUNT, region = DEFAULT_REGION): Place {
+    const key = `${account} ${region}`
+    const place = this.places.get(key) ?? new Place(this, account, region)
+    this.places.set(key, place)
+    return place
+  }
+
+  /** From 0 up to 1, the same for the same seed. */
+  random(): number {
+    this.state = (this.state + 0x9e3779b9) | 0
+    let mixed = Math.imul(this.state ^ (this.state >>> 16), 0x21f0aaad)
+    mixed = Math.imul(mixed ^ (mixed >>> 15), 0x735a2d97)
+    return ((mixed ^ (mixed >>> 15)) >>> 0) / 2 ** 32
+  }
+}
+
+/** One region of one account, as a simulated service sees it. */
+export class Place {
+  private readonly simulations = new Map<SimulatedService, Simulation>()
+
+  constructor(
+    private readonly cloud: Cloud,
+    readonly account: string,
+    readonly region: string,
+  ) {}
+
+  /** Another service here, or this one. */
+  get<Instance extends Simulation>(service: SimulatedService<Instance>): Instance {
+    if (service.global && this.region !== DEFAULT_REGION) return this.inRegion(DEFAULT_REGION).get(service)
+    if (!this.simulations.has(service)) this.simulations.set(service, service.create(this))
+    return this.simulations.get(service) as Instance
+  }
+
+  inRegion(region: string): Place {
+    return this.cloud.place(this.account, region)
+  }
+
+  now(): number {
+    return this.cloud.timeline.now()
+  }
+
+  /** Runs later, in simulated time. Returns a function that cancels it. */
+  after(ms: number, run: () => void): () => void {
+    return this.cloud.timeline.after(ms, run)
+  }
+
+  /** Whether one of the switches for unverified behaviour is on. */
+  is(name: string): boolean {
+    return this.cloud.switches[name] === true
+  }
+
+  random(): number {
+    return this.cloud.random()
+  }
+
+  id(length: number, alphabet = 'abcdefghijklmnopqrstuvwxyz0123456789'): string {
+    return Array.from({ length }, () => alphabet[Math.floor(this.random() * alphabet.length)]).join('')
+  }
+}

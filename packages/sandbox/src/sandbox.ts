@@ -1,0 +1,125 @@
+import { once } from 'node:events'
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import { buffer } from 'node:stream/consumers'
+import { type Call, FrontDoor, type Interceptor } from './front-door.ts'
+import { Cloud, DEFAULT_REGION } from './place.ts'
+import type { SimulatedService, Simulation } from './service.ts'
+import { services } from './services.ts'
+import { Timeline } from './timeline.ts'
+
+export interface SandboxOptions {
+  /** By default, any free one. It listens on 127.0.0.1 only. */
+  port?: number
+  /** Such as a `VirtualClock`. By default real time, multiplied by `speed`. */
+  clock?: { now(): number }
+  speed?: number
+  /** Whether to throttle as AWS does. On by default. */
+  quotas?: boolean
+  /** Turns on behaviour that nobody has verified on AWS. See `switches`. */
+  switches?: Record<string, boolean>
+  /** Decides ids and timings. */
+  seed?: number
+}
+
+export interface Sandbox {
+  url: string
+  /** For an SDK client's constructor, and for evenkeel's options. */
+  config: { endpoint: string; region: string; credentials: { accessKeyId: string; secretAccessKey: string } }
+  /** Lay these over a process's environment, and it reaches the sandbox and nothing else. */
+  env: Record<string, string>
+  /** The latest calls, the oldest first. Empty it to count from a given moment. */
+  calls: Call[]
+  /** A service's state, to see what is really serving. */
+  inspect<Instance extends Simulation>(
+    service: SimulatedService<Instance>,
+    where?: { account?: string; region?: string },
+  ): Instance
+  /** Sees each call before it is answered, and may give it trouble. Returns a function that ends this. */
+  intercept(interceptor: Interceptor): () => void
+  stop(): Promise<void>
+}
+
+/** What each switch for unverified behaviour does while it is on. */
+export const switches: Record<string, string> = Object.assign({}, ...services.map((each) => each.switches))
+
+const CALLS_KEPT = 100_000
+
+export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
+  const unknown = Object.keys(options.switches ?? {}).find((name) => !(name in switches))
+  if (unknown)
+    throw new Error(`The sandbox has no switch ${unknown}. It has: ${Object.keys(switches).join(', ')}`)
+  const started = Date.now()
+  const clock = options.clock ?? { now: () => started + (Date.now() - started) * (options.speed ?? 1) }
+  const cloud = new Cloud(new Timeline(clock), options.switches ?? {}, options.seed ?? 1)
+  const calls: Call[] = []
+  const door = new FrontDoor(cloud, services, {
+    quotas: options.quotas ?? true,
+    onCall(call) {
+      if (calls.push(call) > 2 * CALLS_KEPT) calls.splice(0, CALLS_KEPT)
+    },
+  })
+  const inspect: Sandbox['inspect'] = (service, where) => {
+    cloud.timeline.catchUp()
+    return cloud.place(where?.account, where?.region).get(service)
+  }
+
+  async function serve(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
+    const url = new URL(request.url ?? '/', 'http://sandbox')
+    const [, root, name, viewName = ''] = url.pathname.split('/')
+    if (root === '_sandbox') {
+      const query = Object.fromEntries(url.searchParams)
+      const service = services.find((each) => each.name === name)
+      const view = service && inspect(service, query).views?.[viewName]
+      return response.writeHead(view ? 200 : 404).end(JSON.stringify(view?.(query) ?? null))
+    }
+    const { method = 'GET', headers } = request
+    const answer = await door.answer({ method, url, headers, body: await buffer(request) })
+    if (answer === 'cut') return request.socket.destroy()
+    return answer === 'hang' || response.writeHead(answer.status, answer.headers).end(answer.body)
+  }
+
+  const server = createServer({ keepAliveTimeout: 120_000 }, (request, response) => {
+    serve(request, response).catch((error: Error) =>
+      response.writeHead(400).end(JSON.stringify({ message: error.message })),
+    )
+  })
+  await once(server.listen(options.port ?? 0, '127.0.0.1'), 'listening')
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
+  return {
+    url,
+    config: {
+      endpoint: url,
+      region: DEFAULT_REGION,
+      credentials: { accessKeyId: 'sandbox', secretAccessKey: 'sandbox' },
+    },
+    env: environmentFor(url),
+    calls,
+    inspect,
+    intercept(interceptor) {
+      door.interceptors.add(interceptor)
+      return () => door.interceptors.delete(interceptor)
+    },
+    async stop() {
+      const closed = new Promise((resolve) => server.close(resolve))
+      server.closeAllConnections()
+      await closed
+    },
+  }
+}
+
+/** Also blanks what would outrank these: a profile, a session, or an endpoint for a single service. */
+export function environmentFor(endpoint: string): Record<string, string> {
+  const overriding = Object.keys(process.env).filter((name) => name.startsWith('AWS_ENDPOINT_URL_'))
+  return {
+    ...Object.fromEntries(overriding.map((name) => [name, endpoint])),
+    AWS_ENDPOINT_URL: endpoint,
+    AWS_IGNORE_CONFIGURED_ENDPOINT_URLS: 'false',
+    AWS_REGION: DEFAULT_REGION,
+    AWS_ACCESS_KEY_ID: 'sandbox',
+    AWS_SECRET_ACCESS_KEY: 'sandbox',
+    AWS_SESSION_TOKEN: '',
+    AWS_PROFILE: '',
+    AWS_EC2_METADATA_DISABLED: 'true',
+  }
+}

@@ -1,0 +1,63 @@
+import type { Place } from './place.ts'
+
+/** An error as AWS would send it. The status comes from the SDK's model unless given. */
+export class Fault extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+    readonly status?: number,
+  ) {
+    super(message)
+  }
+}
+
+export function fail(code: string, message: string, status?: number): never {
+  throw new Fault(code, message, status)
+}
+
+/** The SDK marks a required member as `T | undefined`. The router has checked that those are there. */
+type Received<Input> = { [Name in keyof Input]: Exclude<Input[Name], undefined> }
+
+/** Handlers under the SDK's own method names and types. Any operation left out is "not simulated". */
+export type Operations<Client> = {
+  [Name in keyof Client]?: Client[Name] extends (
+    input: infer Input,
+    options: never,
+    callback: (error: never, output?: infer Output) => void,
+  ) => void
+    ? (input: Received<Input>) => Partial<Omit<Output, '$metadata'>> | undefined
+    : never
+}
+
+export interface Simulation {
+  operations: object
+  /** What is really going on, served as JSON at `/_sandbox/<service>/<view>?name=value`. */
+  views?: Record<string, (query: Record<string, string>) => unknown>
+}
+
+export interface Quota {
+  name: string
+  perSecond: number
+  burst: number
+}
+
+/** One AWS service. It has a `Simulation` for each account and region, made on first use. */
+export interface SimulatedService<Instance extends Simulation = Simulation> {
+  name: string
+  /** The service in a request's signature, and the prefix of its IAM actions. */
+  signingName: string
+  /** Tells apart services that sign under one name. */
+  handles?(path: string): boolean
+  protocol: 'rest-json' | 'rest-xml' | 'json' | 'query'
+  /** The SDK's module, whose exported shapes drive the router and the codec. */
+  sdk(): Promise<object>
+  /** One for the whole account, whatever the region. */
+  global?: boolean
+  quotas?(operation: string): Quota[]
+  throttled?(): Fault
+  /** The IAM action, where it is not `<signingName>:<operation>`. */
+  action?(operation: string, method: string): string
+  /** Behaviour that nobody has verified on AWS, by name: what holds while the switch is on. All start off. */
+  switches?: Record<string, string>
+  create(place: Place): Instance
+}

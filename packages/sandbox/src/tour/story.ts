@@ -1,0 +1,26 @@
+import type { Status } from '@evenkeel/core'
+import type { Sandbox } from '../sandbox.ts'
+
+/** What a story can do. The same story is told through kubectl and the operator, or through the library. */
+export interface Scene {
+  /** Its clock runs `SPEED` times faster than evenkeel's. */
+  sandbox: Sandbox
+  /** One line of narration. */
+  say(text: string): void
+  /** One line of what AWS is really doing. */
+  show(text: string): void
+  /** Applies a file in `examples/`, with each key of `replacing` replaced in its text. */
+  apply(file: string, replacing?: Record<string, string>): Promise<void>
+  /** Deletes the objects of a file that was applied, and waits until they have gone. */
+  delete(file: string): Promise<void>
+  /** Waits until `Kind/name`, as last applied, is in this state and passes the test. Prints its status. */
+  until(object: string, state: 'Ready' | 'Stalled', test?: (status: Status) => unknown): Promise<Status>
+}
+
+export interface Story {
+  title: string
+  /** Throws if AWS does not end up as the story says. */
+  tell(scene: Scene): Promise<void>
+}
+
+export const SPEED = 60

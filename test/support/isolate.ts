@@ -1,0 +1,13 @@
+import { devNull } from 'node:os'
+import { environmentFor } from '../../packages/sandbox/src/sandbox.ts'
+
+// Whatever a test or benchmark forgets to configure leads nowhere, and never to an account or a cluster.
+for (const name of Object.keys(process.env)) {
+  if (/^(AWS_|KUBERNETES_SERVICE_)/.test(name)) delete process.env[name]
+}
+Object.assign(process.env, environmentFor('http://127.0.0.1:1'), {
+  AWS_CONFIG_FILE: devNull,
+  AWS_SHARED_CREDENTIALS_FILE: devNull,
+  AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
+  KUBECONFIG: devNull,
+})

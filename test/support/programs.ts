@@ -1,0 +1,11 @@
+import { condaPrograms, kubernetesPrograms } from '../../packages/sandbox/src/kubernetes/programs.ts'
+
+const announce = (what) => () => console.log(`Installing ${what} from conda-forge, once.`)
+
+export const motoPrograms = () => condaPrograms('moto', ['moto', 'flask', 'flask-cors'], announce('moto'))
+
+/** Runs before any test, so that two files never install the same thing at once. */
+export default async function install() {
+  await kubernetesPrograms(announce('a Kubernetes control plane'))
+  await motoPrograms()
+}

@@ -1,0 +1,147 @@
+import { apply, plan, Reconciler, remove, sweep } from '@evenkeel/core'
+import { kinds } from '@evenkeel/core/hosting'
+import { startSandbox, VirtualClock } from '@evenkeel/sandbox'
+
+export const SECOND = 1000
+export const MINUTE = 60 * SECOND
+export const HOUR = 60 * MINUTE
+
+/** evenkeel's own key, which tells its calls from those that set the scene. */
+const EVENKEEL = { accessKeyId: 'evenkeel', secretAccessKey: 'sandbox' }
+
+export const manifest = (kind, name, spec) => ({
+  apiVersion: 'evenkeel.dev/v1alpha1',
+  kind,
+  metadata: { name },
+  spec,
+})
+
+const keyOf = ({ kind, name, metadata }) => `${kind}/${name ?? metadata.name}`
+
+/**
+ * A sandbox and evenkeel on one virtual clock, with real SDK clients in between. Quotas are off unless asked
+ * for, so that a scene can be set at once. `stored` stands for the cluster: it outlives `restart`.
+ */
+export async function openWorld({ engine = {}, ...sandboxOptions } = {}) {
+  const clock = new VirtualClock()
+  const sandbox = await startSandbox({ clock, quotas: false, ...sandboxOptions })
+  const events = []
+  const stored = new Map()
+  const declared = new Map()
+  const gone = new Set()
+  const options = {
+    ...sandbox.config,
+    credentials: EVENKEEL,
+    clock,
+    onEvent(event) {
+      if (event.type !== 'request' && event.type !== 'step') events.push({ ...event, at: clock.now() })
+      if (event.type !== 'status' || event.state !== 'Deleted') return
+      for (const map of [stored, declared]) map.delete(keyOf(event.object))
+      gone.add(keyOf(event.object))
+    },
+    ...engine,
+  }
+  const start = () =>
+    new Reconciler({
+      ...options,
+      async save(object, status) {
+        await world.onSave?.(object, status)
+        stored.set(keyOf(object), status)
+      },
+    })
+  let reconciler = start()
+  const declare = ({ object, deleting }) =>
+    reconciler[deleting ? 'delete' : 'set'](object, stored.get(keyOf(object)))
+  const oneShot = (verb) => (objects, more) => clock.run(verb(objects, { ...options, ...more }))
+
+  const world = {
+    clock,
+    sandbox,
+    options,
+    events,
+    stored,
+    /** Called before each status is stored. It may throw. */
+    onSave: undefined,
+    /** An SDK client for setting the scene: `world.client(Lambda)`. */
+    client: (Client, config) => new Client({ ...sandbox.config, maxAttempts: 1, ...config }),
+
+    // One-shot runs, which remember nothing.
+    plan: oneShot(plan),
+    apply: oneShot(apply),
+    remove: oneShot(remove),
+    sweep: (more) => clock.run(sweep({ ...options, ...more })),
+
+    // The continuous loop.
+    set(object, deleting = false) {
+      gone.delete(keyOf(object))
+      declared.set(keyOf(object), { object: structuredClone(object), deleting })
+      declare({ object, deleting })
+    },
+    delete: (object) => world.set(object, true),
+    requestReconcile(object) {
+      const annotations = { 'evenkeel.dev/requestedAt': `${clock.now()} ${events.length}` }
+      world.set({ ...object, metadata: { ...object.metadata, annotations } })
+    },
+    /** A new process takes over, with the stored statuses or with none. */
+    async restart({ wipe = false } = {}) {
+      await reconciler.stop()
+      if (wipe) stored.clear()
+      reconciler = start()
+      for (const each of declared.values()) declare(each)
+    },
+    status: (object) => reconciler.status(object),
+    /** `{ state, reason, message }`, as last reported. */
+    report(object) {
+      if (gone.has(keyOf(object))) return { state: 'Deleted' }
+      return reconciler.report(object)
+    },
+    /** Lets time pass until the object is in this state, or has this reason, and returns its report. */
+    async until(object, wanted, limit = HOUR) {
+      const matches = () => [world.report(object)?.state, world.report(object)?.reason].includes(wanted)
+      await clock.until(matches, limit).catch(() => {
+        throw new Error(`${keyOf(object)} never became ${wanted}: ${JSON.stringify(world.report(object))}`)
+      })
+      return world.report(object)
+    },
+    /** Declares the object, and lets time pass until it is Ready, or as given. */
+    converge(object, wanted = 'Ready', limit = HOUR) {
+      world.set(object)
+      return world.until(object, wanted, limit)
+    },
+
+    /** evenkeel's calls. */
+    calls: () => sandbox.calls.filter((call) => call.accessKeyId !== 'sandbox'),
+    /** The names of evenkeel's writes. */
+    writes: () =>
+      world
+        .calls()
+        .filter((call) => call.write)
+        .map((call) => call.operation),
+    /** Counts calls and events from here on. */
+    forget() {
+      checkCalls(world.calls())
+      sandbox.calls.length = 0
+      events.length = 0
+    },
+    async close() {
+      await reconciler.stop()
+      await sandbox.stop()
+      checkCalls(world.calls())
+    },
+  }
+  return world
+}
+
+/** What the engine itself may call, whatever the kind. */
+const ENGINE_ACTIONS = ['sts:GetCallerIdentity', 'sts:AssumeRole', 'cloudformation:DescribeStacks']
+const allowed = new Set([
+  ...ENGINE_ACTIONS,
+  ...kinds.flatMap((kind) => kind.iam.flatMap((each) => each.actions)),
+])
+
+function checkCalls(calls) {
+  for (const { action, operation, outcome } of calls) {
+    if (!allowed.has(action)) throw new Error(`${operation} needs ${action}, which no kind declares`)
+    if (outcome === 'SandboxBug') throw new Error(`The sandbox crashed on ${operation}`)
+  }
+}
