@@ -1,3 +1,7 @@
+import { ecr } from '../ecr/registry.ts'
 import type { SimulatedService } from '../service.ts'
+import { ecs } from './ecs.ts'
 
-export const ecsServices: SimulatedService[] = []
+export { ecr, ecs }
+
+export const ecsServices: SimulatedService[] = [ecs, ecr]

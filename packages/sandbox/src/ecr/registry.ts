@@ -1,0 +1,158 @@
+import { createHash } from 'node:crypto'
+import type { ECR, ImageIdentifier } from '@aws-sdk/client-ecr'
+import type { Place } from '../place.ts'
+import { Fault, fail, type Operations, type SimulatedService } from '../service.ts'
+
+export interface StoredImage {
+  digest: string
+  manifest: string
+  tags: Set<string>
+  /** The tag that it was first pushed under. With the manifest, it says how the image behaves. */
+  firstTag: string
+  pushedAt: Date
+}
+
+export const digestOf = (content: string): string =>
+  `sha256:${createHash('sha256').update(content).digest('hex')}`
+
+const matches = (image: StoredImage, { imageTag, imageDigest }: ImageIdentifier) =>
+  (!imageDigest || image.digest === imageDigest) && (!imageTag || image.tags.has(imageTag))
+
+class Registry {
+  private readonly repositories = new Map<string, StoredImage[]>()
+  readonly operations: Operations<ECR>
+
+  constructor(private readonly place: Place) {
+    this.operations = {
+      createRepository: ({ repositoryName }) => {
+        if (this.repositories.has(repositoryName))
+          fail('RepositoryAlreadyExistsException', `The repository '${repositoryName}' already exists`)
+        this.repositories.set(repositoryName, [])
+        return { repository: this.describe(repositoryName) }
+      },
+      describeRepositories: ({ repositoryNames = [...this.repositories.keys()] }) => ({
+        repositories: repositoryNames.map((name) => this.describe(name)),
+      }),
+      deleteRepository: ({ repositoryName }) => {
+        const repository = this.describe(repositoryName)
+        this.repositories.delete(repositoryName)
+        return { repository }
+      },
+      putImage: ({ repositoryName, imageManifest, imageTag }) => {
+        const imageDigest = this.store(repositoryName, imageManifest, imageTag)
+        return { image: { repositoryName, imageManifest, imageId: { imageDigest, imageTag } } }
+      },
+      listImages: ({ repositoryName }) => ({
+        imageIds: this.images(repositoryName).flatMap(({ digest, tags }) =>
+          (tags.size > 0 ? [...tags] : [undefined]).map((imageTag) => ({ imageDigest: digest, imageTag })),
+        ),
+      }),
+      describeImages: ({ repositoryName, imageIds }) => {
+        const all = this.images(repositoryName)
+        const chosen = imageIds?.map(
+          (id) =>
+            all.find((image) => matches(image, id)) ??
+            fail(
+              'ImageNotFoundException',
+              `The image with imageId {imageDigest:'${id.imageDigest ?? null}', imageTag:'${id.imageTag ?? null}'} does not exist within the repository with name '${repositoryName}'`,
+            ),
+        )
+        return {
+          imageDetails: (chosen ?? all).map(({ digest, tags, pushedAt }) => ({
+            repositoryName,
+            imageDigest: digest,
+            imageTags: [...tags],
+            imagePushedAt: pushedAt,
+          })),
+        }
+      },
+      batchGetImage: ({ repositoryName, imageIds }) => {
+        const { found, failures } = this.select(repositoryName, imageIds)
+        const images = found.map(({ id, image }) => ({
+          repositoryName,
+          imageId: { imageDigest: image.digest, imageTag: id.imageTag },
+          imageManifest: image.manifest,
+        }))
+        return { images, failures }
+      },
+      batchDeleteImage: ({ repositoryName, imageIds }) => {
+        const { found, failures } = this.select(repositoryName, imageIds)
+        const all = this.images(repositoryName)
+        for (const { id, image } of found) {
+          image.tags.delete(id.imageTag ?? '')
+          if (id.imageDigest || image.tags.size === 0) all.splice(all.indexOf(image), 1)
+        }
+        return { imageIds: found.map(({ id }) => id), failures }
+      },
+    }
+  }
+
+  /** As `docker push` would, creating the repository too. Other `content` gives another digest. */
+  push(repository: string, tag: string, content = tag): { image: string; digest: string } {
+    if (!this.repositories.has(repository)) this.repositories.set(repository, [])
+    const digest = this.store(repository, JSON.stringify({ schemaVersion: 2, content }), tag)
+    return { image: `${this.describe(repository).repositoryUri}:${tag}`, digest }
+  }
+
+  find(repository: string, id: ImageIdentifier): StoredImage | undefined {
+    return this.repositories.get(repository)?.find((image) => matches(image, id))
+  }
+
+  private images(name: string): StoredImage[] {
+    return (
+      this.repositories.get(name) ??
+      fail(
+        'RepositoryNotFoundException',
+        `The repository with name '${name}' does not exist in the registry with id '${this.place.account}'`,
+      )
+    )
+  }
+
+  private describe(repositoryName: string) {
+    const { account, region } = this.place
+    this.images(repositoryName)
+    return {
+      repositoryName,
+      registryId: account,
+      repositoryArn: `arn:aws:ecr:${region}:${account}:repository/${repositoryName}`,
+      repositoryUri: `${account}.dkr.ecr.${region}.amazonaws.com/${repositoryName}`,
+    }
+  }
+
+  private select(repository: string, ids: ImageIdentifier[]) {
+    const all = this.images(repository)
+    if (ids.length > 100) fail('InvalidParameterException', 'imageIds can have at most 100 items.')
+    const pairs = ids.map((id) => ({ id, image: all.find((image) => matches(image, id)) }))
+    return {
+      found: pairs.flatMap(({ id, image }) => (image ? [{ id, image }] : [])),
+      failures: pairs
+        .filter(({ image }) => !image)
+        .map(({ id }) => ({
+          imageId: id,
+          failureCode: 'ImageNotFound' as const,
+          failureReason: 'Requested image not found',
+        })),
+    }
+  }
+
+  private store(repository: string, manifest: string, tag: string | undefined): string {
+    const all = this.images(repository)
+    const digest = digestOf(manifest)
+    if (!all.some((image) => image.digest === digest)) {
+      const pushedAt = new Date(this.place.now())
+      all.push({ digest, manifest, tags: new Set(), firstTag: tag ?? '', pushedAt })
+    }
+    for (const image of tag ? all : []) image.tags[image.digest === digest ? 'add' : 'delete'](tag as string)
+    return digest
+  }
+}
+
+/** ECR's repositories, tags and digests. Layers are not simulated: any text serves as a manifest. */
+export const ecr: SimulatedService<Registry> = {
+  name: 'ecr',
+  signingName: 'ecr',
+  protocol: 'json',
+  sdk: () => import('@aws-sdk/client-ecr'),
+  throttled: () => new Fault('ThrottlingException', 'Rate exceeded', 400),
+  create: (place) => new Registry(place),
+}

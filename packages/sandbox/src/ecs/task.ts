@@ -1,0 +1,202 @@
+import type { ContainerDefinition, Task, TaskStopCode } from '@aws-sdk/client-ecs'
+import type { Place } from '../place.ts'
+import { arnOf, during, MINUTE, SECOND, TIMINGS } from './common.ts'
+import type { DeploymentState } from './deployment.ts'
+import { type Pulled, pull, reportedDigest } from './images.ts'
+
+export interface Ending {
+  stopCode: TaskStopCode
+  reason: string
+  /** What a circuit breaker makes of it. */
+  failure?: 'launch' | 'crash' | 'health'
+  container?: { name?: string; exitCode?: number; reason?: string; healthStatus?: 'UNHEALTHY' }
+}
+
+/** What a task needs from its service. */
+export interface Supervisor {
+  place: Place
+  cluster: string
+  name: string
+  gracePeriod(): number
+  /** A word, such as `crash`, that the next task behaves by whatever its image. */
+  nextMishap(): string | undefined
+  onHealthy(task: TaskState): void
+  onStopped(task: TaskState): void
+}
+
+const launchFailure = (reason: string, container?: ContainerDefinition): Ending => ({
+  stopCode: 'TaskFailedToStart',
+  reason,
+  failure: 'launch',
+  container: { name: container?.name },
+})
+
+/** One task, from PROVISIONING to STOPPED. */
+export class TaskState {
+  readonly arn: string
+  lastStatus = 'PROVISIONING'
+  healthy = false
+  ending?: Ending
+  stoppedAt?: number
+  /** The scheduler has not yet made up for it. */
+  holdsSlot = true
+  private readonly createdAt: number
+  private startedAt?: number
+  private pulled: (Pulled | undefined)[] = []
+  private cancel: () => void
+
+  constructor(
+    private readonly supervisor: Supervisor,
+    readonly deployment: DeploymentState,
+  ) {
+    const { place, cluster } = supervisor
+    this.arn = arnOf(place, `task/${cluster}/${place.id(32, '0123456789abcdef')}`)
+    this.createdAt = place.now()
+    this.cancel = place.after(during(place, TIMINGS.start), () => this.pullImages())
+  }
+
+  private get containers(): ContainerDefinition[] {
+    return this.deployment.definition.containerDefinitions ?? []
+  }
+
+  /** The digests of its images. */
+  get digests(): (string | undefined)[] {
+    return this.pulled.map((each) => each?.digest)
+  }
+
+  /** The reason shows at once, well before the task has STOPPED. */
+  stop(ending: Ending): void {
+    if (this.ending) return
+    const { place } = this.supervisor
+    this.cancel()
+    this.ending = ending
+    this.healthy = false
+    this.holdsSlot = ending.failure !== undefined
+    this.lastStatus = 'DEPROVISIONING'
+    place.after(during(place, TIMINGS.stop), () => {
+      this.lastStatus = 'STOPPED'
+      this.stoppedAt = place.now()
+      this.supervisor.onStopped(this)
+    })
+  }
+
+  describe(): Task {
+    const { place, cluster, name } = this.supervisor
+    const { ending, lastStatus, deployment } = this
+    const date = (at?: number) => (at === undefined ? undefined : new Date(at))
+    const health = ({ healthCheck }: ContainerDefinition) =>
+      healthCheck && this.healthy ? 'HEALTHY' : 'UNKNOWN'
+    return {
+      taskArn: this.arn,
+      clusterArn: arnOf(place, `cluster/${cluster}`),
+      taskDefinitionArn: deployment.definition.taskDefinitionArn,
+      group: `service:${name}`,
+      startedBy: deployment.id,
+      lastStatus,
+      desiredStatus: ending ? 'STOPPED' : 'RUNNING',
+      healthStatus: this.containers.some((each) => health(each) === 'HEALTHY') ? 'HEALTHY' : 'UNKNOWN',
+      stopCode: ending?.stopCode,
+      stoppedReason: ending?.reason,
+      createdAt: date(this.createdAt),
+      startedAt: date(this.startedAt),
+      stoppedAt: date(this.stoppedAt),
+      containers: this.containers.map((container, index) => {
+        const pulled = this.pulled[index]
+        return {
+          name: container.name,
+          image: container.image,
+          imageDigest: pulled && reportedDigest(place, pulled),
+          lastStatus,
+          healthStatus: health(container),
+          // The other containers are stopped in their turn, and exit on the signal.
+          exitCode: this.startedAt !== undefined && lastStatus === 'STOPPED' ? 143 : undefined,
+          ...(ending?.container?.name === container.name ? ending?.container : {}),
+        }
+      }),
+    }
+  }
+
+  private next(ms: number, run: () => void): void {
+    this.cancel = this.supervisor.place.after(ms, run)
+  }
+
+  private pullImages(): void {
+    const { place } = this.supervisor
+    const { containers, deployment } = this
+    this.lastStatus = 'PENDING'
+    this.pulled = containers.map(({ name = '', image = '' }) =>
+      pull(place, image, deployment.images.get(name)?.digest),
+    )
+    const mishap = this.supervisor.nextMishap() ?? ''
+    const having = (word: string) =>
+      mishap.includes(word)
+        ? containers[0]
+        : containers.find((_, index) => this.pulled[index]?.traits.includes(word))
+    const failure = this.obstacle(having)
+    if (failure) this.next(during(place, TIMINGS.pullRetries), () => this.stop(failure))
+    else this.next(having('slow') ? during(place, TIMINGS.slowStart) : 0, () => this.run(having))
+  }
+
+  private obstacle(having: (word: string) => ContainerDefinition | undefined): Ending | undefined {
+    const secret = this.containers
+      .flatMap((each) => each.secrets ?? [])
+      .find((each) => each.valueFrom?.includes('missing'))
+    if (secret) {
+      return launchFailure(
+        `ResourceInitializationError: unable to pull secrets or registry auth: execution resource retrieval failed: unable to retrieve secret from asm: service call has been retried 1 time(s): failed to fetch secret ${secret.valueFrom} from secrets manager: ResourceNotFoundException: Secrets Manager can't find the specified secret.`,
+      )
+    }
+    const absent = this.containers.find((_, index) => !this.pulled[index])
+    const container = absent ?? having('timeout')
+    const cause = absent ? `${absent.image}: not found` : 'failed to do request: dial tcp: i/o timeout'
+    const reason = `CannotPullContainerError: pull image manifest has been retried 5 time(s): failed to resolve ref ${container?.image}: ${cause}`
+    return container && launchFailure(reason, container)
+  }
+
+  private run(having: (word: string) => ContainerDefinition | undefined): void {
+    const { place } = this.supervisor
+    this.lastStatus = 'RUNNING'
+    this.startedAt = place.now()
+    for (const [index, { name = '', versionConsistency }] of this.containers.entries()) {
+      if (versionConsistency !== 'disabled') this.deployment.images.set(name, this.pulled[index] as Pulled)
+    }
+    const [crashing, greedy, unhealthy] = ['crash', 'oom', 'unhealthy'].map(having)
+    if (crashing || greedy) {
+      const container = greedy
+        ? {
+            name: greedy.name,
+            exitCode: 137,
+            reason: 'OutOfMemoryError: Container killed due to memory usage',
+          }
+        : { name: crashing?.name, exitCode: 1 }
+      const reason = 'Essential container in task exited'
+      this.next(during(place, TIMINGS.crash), () =>
+        this.stop({ stopCode: 'EssentialContainerExited', reason, failure: 'crash', container }),
+      )
+    } else if (unhealthy) {
+      const { startPeriod = 0, interval = 30, retries = 3 } = unhealthy.healthCheck ?? {}
+      const patience = Math.max((startPeriod + interval * retries) * SECOND, this.supervisor.gracePeriod())
+      this.next(patience, () => this.stop(this.healthFailure(unhealthy)))
+    } else {
+      this.next(having('hang') ? 1000 * MINUTE : during(place, TIMINGS.healthy), () => {
+        this.healthy = true
+        this.supervisor.onHealthy(this)
+      })
+    }
+  }
+
+  private healthFailure({ name, healthCheck }: ContainerDefinition): Ending {
+    const targetGroup = this.deployment.revision.loadBalancers?.[0]?.targetGroupArn
+    if (targetGroup && !healthCheck) {
+      const reason = `Task failed ELB health checks in (target-group ${targetGroup})`
+      return { stopCode: 'ServiceSchedulerInitiated', reason, failure: 'health' }
+    }
+    const asExit = this.supervisor.place.is('ecsHealthFailuresAreExits')
+    return {
+      stopCode: asExit ? 'EssentialContainerExited' : 'ServiceSchedulerInitiated',
+      reason: 'Task failed container health checks',
+      failure: 'health',
+      container: { name, healthStatus: 'UNHEALTHY' },
+    }
+  }
+}
