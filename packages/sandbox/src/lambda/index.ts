@@ -1,3 +1,7 @@
+import { cloudWatch } from '../cloudwatch/cloudwatch.ts'
 import type { SimulatedService } from '../service.ts'
+import { lambda } from './lambda.ts'
 
-export const lambdaServices: SimulatedService[] = []
+export { cloudWatch, lambda }
+
+export const lambdaServices: SimulatedService[] = [lambda, cloudWatch]

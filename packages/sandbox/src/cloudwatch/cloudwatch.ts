@@ -1,0 +1,58 @@
+import type { CloudWatch, CompositeAlarm, MetricAlarm } from '@aws-sdk/client-cloudwatch'
+import { page } from '../paging.ts'
+import type { Place } from '../place.ts'
+import { fail, type Operations, type SimulatedService } from '../service.ts'
+
+type Alarm = MetricAlarm & CompositeAlarm
+
+/** There are no metrics: an alarm is in whatever state SetAlarmState last gave it. */
+class Alarms {
+  private readonly alarms = new Map<string, Alarm>()
+
+  constructor(private readonly place: Place) {}
+
+  readonly operations: Operations<CloudWatch> = {
+    putMetricAlarm: (input) => this.put(input),
+    putCompositeAlarm: (input) => this.put(input),
+    setAlarmState: ({ AlarmName, StateValue, StateReason }) => {
+      const alarm = this.alarms.get(AlarmName) ?? fail('ResourceNotFound', `No alarm ${AlarmName}`)
+      Object.assign(alarm, { StateValue, StateReason, StateUpdatedTimestamp: new Date(this.place.now()) })
+    },
+    deleteAlarms: ({ AlarmNames }) => {
+      for (const name of AlarmNames) this.alarms.delete(name)
+    },
+    // Composite alarms are left out unless they are asked for.
+    describeAlarms: ({ AlarmNames, AlarmTypes = ['MetricAlarm'], MaxRecords = 50, NextToken: token }) => {
+      const all = [...this.alarms.values()]
+        .filter((alarm) => AlarmNames?.includes(alarm.AlarmName as string) ?? true)
+        .filter((alarm) => AlarmTypes.includes(alarm.AlarmRule ? 'CompositeAlarm' : 'MetricAlarm'))
+      const [items, NextToken] = page(all, token, Math.min(MaxRecords, 100))
+      return {
+        MetricAlarms: items.filter((alarm) => !alarm.AlarmRule),
+        CompositeAlarms: items.filter((alarm) => alarm.AlarmRule),
+        NextToken,
+      }
+    },
+  }
+
+  private put(alarm: Alarm & { AlarmName: string }): undefined {
+    const { region, account } = this.place
+    this.alarms.set(alarm.AlarmName, {
+      AlarmArn: `arn:aws:cloudwatch:${region}:${account}:alarm:${alarm.AlarmName}`,
+      StateValue: 'INSUFFICIENT_DATA',
+      StateReason: 'Unchecked: Initial alarm creation',
+      ...this.alarms.get(alarm.AlarmName),
+      ...alarm,
+    })
+  }
+}
+
+export const cloudWatch: SimulatedService<Alarms> = {
+  name: 'cloudwatch',
+  signingName: 'monitoring',
+  protocol: 'json',
+  sdk: () => import('@aws-sdk/client-cloudwatch'),
+  quotas: (operation) => [{ name: `cloudwatch ${operation}`, perSecond: 9, burst: 9 }],
+  action: (operation) => `cloudwatch:${operation}`,
+  create: (place) => new Alarms(place),
+}

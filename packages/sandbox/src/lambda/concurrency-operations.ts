@@ -1,0 +1,146 @@
+import type { Lambda } from '@aws-sdk/client-lambda'
+import { fail, type Operations } from '../service.ts'
+import { conflict, invalid, notFound, violation } from './errors.ts'
+import { LATEST, type LambdaFunction } from './function.ts'
+import { pageOf } from './function-operations.ts'
+import { Pool } from './pool.ts'
+import type { Registry } from './registry.ts'
+
+/** What an account must leave unreserved. */
+const FLOOR = 100
+
+export function checkProvisionable(fn: LambdaFunction, version: string): void {
+  if (version === LATEST) {
+    invalid('Provisioned Concurrency Configs cannot be applied to unpublished function versions.')
+  }
+  const { SnapStart, State } = fn.version(version).config
+  if (SnapStart?.ApplyOn === 'PublishedVersions') {
+    invalid('Provisioned Concurrency is not supported for a function version with SnapStart.')
+  }
+  if (State !== 'Active') {
+    conflict(
+      `The operation cannot be performed at this time. The version is in the following state: ${State}`,
+    )
+  }
+}
+
+/** A version has one configuration at most, its own or an alias's. */
+export function checkExclusive(fn: LambdaFunction, qualifier: string, version: string): void {
+  if (qualifier !== version && fn.pools.has(version)) {
+    conflict(
+      "Alias can't be used for Provisioned Concurrency configuration on an already Provisioned version",
+    )
+  }
+  const rival = [...fn.aliases.values()].some(
+    (alias) =>
+      alias.name !== qualifier && alias.pool && (alias.version === version || version in alias.weights),
+  )
+  if (rival) conflict('Version is pointed by a Provisioned Concurrency alias')
+}
+
+const sum = (counts: number[]) => counts.reduce((total, count) => total + count, 0)
+
+const provisioned = (fn: LambdaFunction, except?: string) =>
+  sum([...fn.pools].map(([qualifier, pool]) => (qualifier === except ? 0 : pool.requested)))
+
+/** What a function takes from the account. */
+const claimOf = (fn: LambdaFunction) => fn.reserved ?? provisioned(fn)
+
+/** Provisioned and reserved concurrency. */
+export function concurrencyOperations(registry: Registry): Operations<Lambda> {
+  const { place } = registry
+  const unreserved = () => registry.concurrencyLimit - sum([...registry.functions.values()].map(claimOf))
+  const checkAccount = (fn: LambdaFunction, claim: number, what: string) => {
+    const free = unreserved() + claimOf(fn)
+    const floor = Math.min(FLOOR, registry.concurrencyLimit)
+    if (claim > free) {
+      invalid(`Specified ${what} for function is greater than account's unreserved concurrency [${free}].`)
+    }
+    if (free - claim < floor) {
+      invalid(
+        `Specified ${what} for function decreases account's UnreservedConcurrentExecution below its minimum value of [${floor}].`,
+      )
+    }
+  }
+  const published = ({ FunctionName, Qualifier }: { FunctionName: string; Qualifier: string }) => {
+    const fn = registry.function(FunctionName)
+    if (Qualifier === LATEST)
+      invalid('The function resource provided must be an alias or a published version.')
+    if (!fn.aliases.has(Qualifier) && !fn.versions.has(Qualifier)) {
+      notFound(`Cannot find alias arn: ${fn.arn}:${Qualifier}`)
+    }
+    return fn
+  }
+
+  return {
+    putProvisionedConcurrencyConfig({ FunctionName, Qualifier, ProvisionedConcurrentExecutions: count }) {
+      if (count < 1)
+        violation('provisionedConcurrentExecutions', count, 'have value greater than or equal to 1')
+      const fn = registry.function(FunctionName)
+      const alias = fn.aliases.get(Qualifier)
+      const version = alias?.version ?? Qualifier
+      checkProvisionable(fn, version)
+      if (Object.keys(alias?.weights ?? {}).length > 0) {
+        invalid('Alias with weights can not be used with Provisioned Concurrency')
+      }
+      checkExclusive(fn, Qualifier, version)
+      const total = provisioned(fn, Qualifier) + count
+      if (fn.reserved === undefined) checkAccount(fn, total, 'ConcurrentExecutions')
+      else if (total > fn.reserved) {
+        invalid(
+          'Requested Provisioned Concurrency should not be greater than the reservedConcurrentExecution for function',
+        )
+      }
+      const pool = fn.pools.get(Qualifier) ?? new Pool(place, fn, alias)
+      fn.pools.set(Qualifier, pool)
+      pool.allocate({ [version]: 1 }, count)
+      return pool.describe()
+    },
+    getProvisionedConcurrencyConfig: (input) =>
+      published(input).pools.get(input.Qualifier)?.describe() ??
+      fail(
+        'ProvisionedConcurrencyConfigNotFoundException',
+        'No Provisioned Concurrency Config found for this function',
+      ),
+    listProvisionedConcurrencyConfigs(input) {
+      const fn = registry.function(input.FunctionName)
+      const [items, NextMarker] = pageOf([...fn.pools], input)
+      const configs = items.map(([name, pool]) => ({ FunctionArn: `${fn.arn}:${name}`, ...pool.describe() }))
+      return { ProvisionedConcurrencyConfigs: configs, NextMarker }
+    },
+    deleteProvisionedConcurrencyConfig(input) {
+      const fn = published(input)
+      const alias = fn.aliases.get(input.Qualifier)
+      if (alias?.holding && place.is('lambdaRefusesEditsMidShift')) {
+        invalid('Alias with weights can not be used with Provisioned Concurrency')
+      }
+      alias?.dropPool()
+      fn.pools.delete(input.Qualifier)
+    },
+
+    putFunctionConcurrency({ FunctionName, ReservedConcurrentExecutions: count }) {
+      const fn = registry.function(FunctionName)
+      if (count < provisioned(fn)) {
+        invalid(
+          ` ReservedConcurrentExecutions  ${count} should not be lower than function's total provisioned concurrency [${provisioned(fn)}].`,
+        )
+      }
+      checkAccount(fn, count, 'ReservedConcurrentExecutions')
+      fn.reserved = count
+      return { ReservedConcurrentExecutions: count }
+    },
+    getFunctionConcurrency: ({ FunctionName }) => ({
+      ReservedConcurrentExecutions: registry.function(FunctionName).reserved,
+    }),
+    deleteFunctionConcurrency({ FunctionName }) {
+      registry.function(FunctionName).reserved = undefined
+    },
+    getAccountSettings: () => ({
+      AccountLimit: {
+        ConcurrentExecutions: registry.concurrencyLimit,
+        UnreservedConcurrentExecutions: unreserved(),
+      },
+      AccountUsage: { FunctionCount: registry.functions.size },
+    }),
+  }
+}

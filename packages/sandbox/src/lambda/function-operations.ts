@@ -1,0 +1,177 @@
+import type { FunctionConfiguration, Lambda } from '@aws-sdk/client-lambda'
+import { page } from '../paging.ts'
+import type { Operations } from '../service.ts'
+import { defaultsFor, readBack, readCode } from './configuration.ts'
+import { checkRevision, conflict, invalid } from './errors.ts'
+import { LATEST, LambdaFunction, revisionId } from './function.ts'
+import type { Registry } from './registry.ts'
+
+type Tags = Record<string, string>
+
+export const pageOf = <Item>(all: Item[], input: { Marker?: string; MaxItems?: number }, most = 50) =>
+  page(all, input.Marker, Math.min(input.MaxItems ?? most, most))
+
+/** Listings say nothing of states. */
+function listed(config: FunctionConfiguration): FunctionConfiguration {
+  return Object.fromEntries(Object.entries(config).filter(([key]) => !/^(State|LastUpdateStatus)/.test(key)))
+}
+
+const withVersions = (fn: LambdaFunction): FunctionConfiguration[] => [
+  { ...fn.latest.config, FunctionArn: `${fn.arn}:${LATEST}` },
+  ...[...fn.versions.values()].map((version) => version.config),
+]
+
+function checkedTags(tags: Tags): Tags {
+  if (Object.keys(tags).length > 50) invalid('Number of tags exceeds resource tag limit.')
+  for (const [key, value] of Object.entries(tags)) {
+    const fits = key.length <= 128 && value.length <= 256 && /^[\p{L}\p{N} _.:/=+@-]*$/u.test(key + value)
+    if (!fits) invalid(`The tag ${key} is not valid.`)
+  }
+  return tags
+}
+
+function deleteVersion(registry: Registry, fn: LambdaFunction, number: string): void {
+  if (number === LATEST) invalid('$LATEST version cannot be deleted without deleting the function.')
+  if (!/^\d+$/.test(number)) invalid('Deletion of aliases is not currently supported.')
+  const protects = registry.place.is('lambdaProtectsUsedVersions')
+  const arn = `${fn.arn}:${number}`
+  const users = [...fn.aliases.values()]
+    .filter((alias) => alias.version === number || (protects && number in alias.weights))
+    .map((alias) => alias.name)
+  if (users.length > 0) {
+    conflict(`Unable to delete version because the following aliases reference it: [${users.join(', ')}]`)
+  }
+  const mapped = [...registry.mappings.values()].some((mapping) => mapping.FunctionArn === arn)
+  if (protects && (mapped || fn.pools.has(number))) conflict('Unable to delete version because it is in use.')
+  registry.checkUnreplicated(arn)
+  fn.versions.delete(number)
+  fn.pools.delete(number)
+}
+
+/** Functions, versions, tags and event source mappings. */
+export function functionOperations(registry: Registry): Operations<Lambda> {
+  const { place, functions, mappings } = registry
+  const idle = ({ FunctionName, RevisionId }: { FunctionName: string; RevisionId?: string }) => {
+    const fn = registry.function(FunctionName)
+    fn.checkIdle()
+    checkRevision(RevisionId, fn.latest.config.RevisionId)
+    return fn
+  }
+  const configurationOf = (input: { FunctionName: string; Qualifier?: string }) => {
+    const fn = registry.function(input.FunctionName)
+    const qualifier = input.Qualifier ?? registry.parse(input.FunctionName).qualifier
+    const FunctionArn = qualifier ? `${fn.arn}:${qualifier}` : fn.arn
+    return { fn, qualifier, config: { ...fn.resolve(qualifier).config, FunctionArn } }
+  }
+  const tagged = (arn: string) =>
+    registry.parse(arn).qualifier
+      ? invalid('Tags on function aliases and versions are not supported. Please specify a function ARN.')
+      : registry.function(arn)
+  const qualifiedArn = (reference: string) => {
+    const { arn, qualifier } = registry.parse(reference)
+    return qualifier ? `${arn}:${qualifier}` : arn
+  }
+
+  return {
+    createFunction(input) {
+      const { name, arn } = registry.parse(input.FunctionName)
+      if (functions.has(name)) conflict(`Function already exist: ${name}`)
+      const { PackageType = 'Zip', Architectures = ['x86_64'] } = input
+      if (PackageType === 'Zip' && !(input.Runtime && input.Handler)) {
+        invalid(
+          'Runtime and Handler are mandatory parameters for functions created with deployment packages.',
+        )
+      }
+      registry.checkRole(input.Role)
+      const { content, ...code } = readCode(input.Code, registry.s3Objects)
+      const identity = { FunctionName: name, FunctionArn: arn, Version: LATEST, PackageType, Architectures }
+      const config = { ...defaultsFor(name), ...readBack(input), ...code, ...identity }
+      const tags = checkedTags(input.Tags ?? {})
+      const fn = new LambdaFunction(place, name, arn, { config, code: content }, () =>
+        registry.nextNumber(name),
+      )
+      fn.tags = tags
+      functions.set(name, fn)
+      return input.Publish ? { ...fn.publish(), FunctionArn: arn } : fn.latest.config
+    },
+    updateFunctionCode(input) {
+      const fn = idle(input)
+      const { content, ...code } = readCode(input, registry.s3Objects)
+      if (input.DryRun) return fn.latest.config
+      const Architectures = input.Architectures ?? fn.latest.config.Architectures
+      const config = fn.update({ ...code, Architectures }, content)
+      return input.Publish ? fn.publish() : config
+    },
+    updateFunctionConfiguration(input) {
+      const fn = idle(input)
+      registry.checkRole(input.Role)
+      return fn.update(readBack(input))
+    },
+    getFunction(input) {
+      const { fn, qualifier, config } = configurationOf(input)
+      const Configuration = config
+      const Code = { RepositoryType: config.PackageType === 'Image' ? 'ECR' : 'S3' }
+      if (qualifier) return { Configuration, Code }
+      return {
+        Configuration,
+        Code,
+        Tags: Object.keys(fn.tags).length > 0 ? fn.tags : undefined,
+        Concurrency: fn.reserved === undefined ? undefined : { ReservedConcurrentExecutions: fn.reserved },
+      }
+    },
+    getFunctionConfiguration: (input) => configurationOf(input).config,
+    listFunctions(input) {
+      // Replicas belong to CloudFront, and are not simulated as functions.
+      const all = input.MasterRegion ? [] : [...functions.values()]
+      const configs = all.flatMap((fn) => (input.FunctionVersion ? withVersions(fn) : fn.latest.config))
+      const [items, NextMarker] = pageOf(configs, input)
+      return { Functions: items.map(listed), NextMarker }
+    },
+    deleteFunction({ FunctionName, Qualifier = registry.parse(FunctionName).qualifier }) {
+      const fn = registry.function(FunctionName)
+      if (Qualifier) return void deleteVersion(registry, fn, Qualifier)
+      for (const number of fn.versions.keys()) registry.checkUnreplicated(`${fn.arn}:${number}`)
+      functions.delete(fn.name)
+    },
+
+    publishVersion(input) {
+      const fn = idle(input)
+      const actual = fn.latest.config.CodeSha256
+      if (input.CodeSha256 && input.CodeSha256 !== actual) {
+        invalid(
+          `CodeSHA256 (${input.CodeSha256}) is different from current CodeSHA256 in $LATEST (${actual}). Please try again with the CodeSHA256 in $LATEST.`,
+        )
+      }
+      return fn.publish(input.Description)
+    },
+    listVersionsByFunction(input) {
+      const [items, NextMarker] = pageOf(withVersions(registry.function(input.FunctionName)), input)
+      return { Versions: items.map(listed), NextMarker }
+    },
+
+    listTags: ({ Resource }) => ({ Tags: tagged(Resource).tags }),
+    tagResource({ Resource, Tags }) {
+      const fn = tagged(Resource)
+      fn.tags = checkedTags({ ...fn.tags, ...Tags })
+    },
+    untagResource({ Resource, TagKeys }) {
+      const fn = tagged(Resource)
+      fn.tags = Object.fromEntries(Object.entries(fn.tags).filter(([key]) => !TagKeys.includes(key)))
+    },
+
+    createEventSourceMapping({ FunctionName, EventSourceArn }) {
+      configurationOf({ FunctionName })
+      const UUID = revisionId(place)
+      mappings.set(UUID, { UUID, EventSourceArn, FunctionArn: qualifiedArn(FunctionName), State: 'Enabled' })
+      return mappings.get(UUID)
+    },
+    deleteEventSourceMapping: ({ UUID }) => void mappings.delete(UUID),
+    // A bare name does not find the mappings of versions and aliases here, which is the harsher reading.
+    listEventSourceMappings(input) {
+      const arn = input.FunctionName && qualifiedArn(input.FunctionName)
+      const all = [...mappings.values()].filter((mapping) => !arn || mapping.FunctionArn === arn)
+      const [EventSourceMappings, NextMarker] = pageOf(all, input, 100)
+      return { EventSourceMappings, NextMarker }
+    },
+  }
+}

@@ -1,0 +1,155 @@
+import type { FunctionConfiguration } from '@aws-sdk/client-lambda'
+import type { Place } from '../place.ts'
+import type { Alias } from './alias.ts'
+import { checkDescription, conflict, notFound } from './errors.ts'
+import type { Pool } from './pool.ts'
+
+export const LATEST = '$LATEST'
+
+export interface Version {
+  config: FunctionConfiguration
+  /** The zip, as uploaded. */
+  code: Uint8Array
+}
+
+export const revisionId = (place: Place): string =>
+  [8, 4, 4, 4, 12].map((length) => place.id(length, '0123456789abcdef')).join('-')
+
+export const timestamp = (place: Place): string => new Date(place.now()).toISOString().replace('Z', '+0000')
+
+const SUCCESS = {
+  State: 'Active',
+  StateReason: undefined,
+  StateReasonCode: undefined,
+  LastUpdateStatus: 'Successful',
+  LastUpdateStatusReason: undefined,
+  LastUpdateStatusReasonCode: undefined,
+} as const
+
+const PENDING = {
+  State: 'Pending',
+  StateReason: 'The function is being created.',
+  StateReasonCode: 'Creating',
+  LastUpdateStatus: undefined,
+} as const
+
+/** A subnet whose id contains `missing` fails a creation or an update, once the call has been answered. */
+function subnetTrouble({ VpcConfig }: FunctionConfiguration): string | undefined {
+  const subnet = VpcConfig?.SubnetIds?.find((id) => id.includes('missing'))
+  return subnet && `The subnet ${subnet} does not exist.`
+}
+
+export class LambdaFunction {
+  /** The numbered versions, the oldest first. */
+  readonly versions = new Map<string, Version>()
+  readonly aliases = new Map<string, Alias>()
+  /** Provisioned concurrency, by the alias or version that it is configured on. */
+  readonly pools = new Map<string, Pool>()
+  tags: Record<string, string> = {}
+  reserved?: number
+  /** The version that publishing gives again, until the next update. */
+  private unchangedSince?: string
+
+  constructor(
+    private readonly place: Place,
+    readonly name: string,
+    readonly arn: string,
+    public latest: Version,
+    private readonly nextNumber: () => string,
+  ) {
+    this.touch({ ...PENDING, LastModified: timestamp(place) })
+    this.shortly(() => {
+      const StateReason = subnetTrouble(this.latest.config)
+      this.touch(StateReason ? { State: 'Failed', StateReason, StateReasonCode: 'InvalidSubnet' } : SUCCESS)
+    })
+  }
+
+  version(number = LATEST): Version {
+    if (number === LATEST) return this.latest
+    return this.versions.get(number) ?? notFound(`Function not found: ${this.arn}:${number}`)
+  }
+
+  /** The version behind a number or an alias. */
+  resolve(qualifier?: string): Version {
+    return this.version(this.aliases.get(qualifier ?? '')?.version ?? qualifier)
+  }
+
+  checkIdle(): void {
+    const { State, LastUpdateStatus } = this.latest.config
+    const refuse = (why: string) => conflict(`The operation cannot be performed at this time. ${why}`)
+    if (State === 'Pending') refuse('The function is currently in the following state: Pending')
+    if (LastUpdateStatus === 'InProgress') refuse(`An update is in progress for resource: ${this.arn}`)
+  }
+
+  /** Even a redundant update takes its time. One that fails leaves the function as it was. */
+  update(changes: FunctionConfiguration, code?: Uint8Array): FunctionConfiguration {
+    const before = this.latest
+    const config = { ...before.config, ...changes }
+    const differs = JSON.stringify(config) !== JSON.stringify(before.config)
+    if (code || differs || this.place.is('lambdaRepublishesAfterNoOp')) this.unchangedSince = undefined
+    this.latest = { config, code: code ?? before.code }
+    this.touch({ LastUpdateStatus: 'InProgress', LastModified: timestamp(this.place) })
+    this.shortly(() => {
+      const LastUpdateStatusReason = subnetTrouble(config)
+      if (!LastUpdateStatusReason) return this.touch(SUCCESS)
+      this.latest = before
+      this.touch({
+        LastUpdateStatus: 'Failed',
+        LastUpdateStatusReason,
+        LastUpdateStatusReasonCode: 'InvalidSubnet',
+      })
+    })
+    return this.latest.config
+  }
+
+  publish(description?: string): FunctionConfiguration {
+    checkDescription(description)
+    const existing = this.versions.get(this.unchangedSince ?? '')
+    if (existing) return existing.config
+
+    const { place, latest } = this
+    const number = this.nextNumber()
+    const config: FunctionConfiguration = {
+      ...structuredClone(latest.config),
+      ...SUCCESS,
+      Version: number,
+      FunctionArn: `${this.arn}:${number}`,
+      Description: description ?? latest.config.Description,
+      RevisionId: revisionId(place),
+    }
+    const snapshots = config.SnapStart?.ApplyOn === 'PublishedVersions'
+    const busy = latest.config.State === 'Pending' || latest.config.LastUpdateStatus === 'InProgress'
+    if (snapshots || busy || place.is('lambdaPublishesPending')) {
+      Object.assign(config, PENDING)
+      place.after(snapshots ? 90_000 : 8000, () =>
+        Object.assign(config, snapshots ? snapshot(config) : SUCCESS),
+      )
+    }
+    this.versions.set(number, { config, code: latest.code })
+    this.unchangedSince = number
+    this.touch({})
+    return config
+  }
+
+  private touch(changes: FunctionConfiguration): void {
+    const config = { ...this.latest.config, ...changes, RevisionId: revisionId(this.place) }
+    this.latest = { ...this.latest, config }
+  }
+
+  private shortly(run: () => void): void {
+    this.place.after(1000 + this.place.random() * 3000, run)
+  }
+}
+
+/** A function whose handler starts with `crash` throws while it initialises. */
+export const crashes = (config: FunctionConfiguration): boolean =>
+  config.Handler?.startsWith('crash') === true
+
+const snapshot = (config: FunctionConfiguration): FunctionConfiguration =>
+  crashes(config)
+    ? {
+        State: 'Failed',
+        StateReason: 'An error occurred during function initialization.',
+        StateReasonCode: 'FunctionError',
+      }
+    : { ...SUCCESS, SnapStart: { ApplyOn: 'PublishedVersions', OptimizationStatus: 'On' } }

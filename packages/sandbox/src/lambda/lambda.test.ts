@@ -1,0 +1,85 @@
+import { Lambda } from '@aws-sdk/client-lambda'
+import { lambda } from '@evenkeel/sandbox'
+import { expect, test } from 'vitest'
+import { createWorld, MINUTE, SECOND } from '../../../../test/support/index.ts'
+
+const FunctionName = 'checkout'
+const live = { FunctionName, Name: 'live' }
+const pool = { FunctionName, Qualifier: 'live' }
+const definition = {
+  FunctionName,
+  Role: 'arn:aws:iam::123456789012:role/checkout',
+  Runtime: 'nodejs22.x',
+  Handler: 'index.handler',
+  Code: { ZipFile: Buffer.from('one') },
+}
+
+async function scene() {
+  const world = await createWorld()
+  const aws = world.client(Lambda)
+  await aws.createFunction(definition)
+  async function publish(Handler) {
+    await world.clock.advance(5 * SECOND)
+    await aws.updateFunctionConfiguration({ FunctionName, Handler })
+    await world.clock.advance(5 * SECOND)
+    return (await aws.publishVersion({ FunctionName })).Version
+  }
+  return { world, aws, publish, serving: () => world.sandbox.inspect(lambda).serving(FunctionName, 'live') }
+}
+
+test('a function cannot be published while it is Pending, and an unchanged one keeps its version', async () => {
+  const { aws, publish } = await scene()
+  await expect(aws.publishVersion({ FunctionName })).rejects.toThrow(/following state: Pending/)
+  expect(await publish('a.handler')).toBe('1')
+  expect(await aws.publishVersion({ FunctionName, Description: 'new' })).toMatchObject({
+    Version: '1',
+    Description: '',
+  })
+  await expect(aws.publishVersion({ FunctionName, RevisionId: 'old' })).rejects.toThrow(/Revision Id/)
+})
+
+test('a replicated version blocks deletion, and its number is never used again', async () => {
+  const { world, aws, publish } = await scene()
+  await publish('a.handler')
+  let replicated = true
+  world.sandbox.inspect(lambda).vetoDeletion((arn) => replicated && arn.endsWith(':1'))
+  await expect(aws.deleteFunction({ FunctionName })).rejects.toThrow(/checkout:1 because it is a replicated/)
+  await expect(aws.deleteFunction({ FunctionName, Qualifier: '1' })).rejects.toThrow(/replicated/)
+  replicated = false
+  await aws.deleteFunction({ FunctionName })
+  await aws.createFunction(definition)
+  expect(await publish('a.handler')).toBe('2')
+})
+
+test('a fresh role cannot be assumed at first', async () => {
+  const { world, aws } = await scene()
+  const other = { ...definition, FunctionName: 'other', Role: `${definition.Role}-fresh`, Tags: { a: 'b' } }
+  await expect(aws.createFunction(other)).rejects.toThrow(/cannot be assumed/)
+  await world.clock.advance(MINUTE)
+  const { FunctionArn: Resource } = await aws.createFunction(other)
+  await aws.tagResource({ Resource, Tags: { c: 'd' } })
+  await aws.untagResource({ Resource, TagKeys: ['a'] })
+  expect((await aws.getFunction({ FunctionName: Resource })).Tags).toEqual({ c: 'd' })
+})
+
+test('a version that cannot initialise leaves the alias stuck behind a weight that nobody set', async () => {
+  const { world, aws, publish, serving } = await scene()
+  await aws.createAlias({ ...live, FunctionVersion: await publish('a.handler') })
+  await aws.putProvisionedConcurrencyConfig({ ...pool, ProvisionedConcurrentExecutions: 4 })
+  await world.clock.advance(10 * MINUTE)
+  const answer = await aws.updateAlias({ ...live, FunctionVersion: await publish('crash.handler') })
+  expect(answer.RoutingConfig).toBeUndefined()
+  expect(await aws.getProvisionedConcurrencyConfig(pool)).toMatchObject({
+    Status: 'IN_PROGRESS',
+    AllocatedProvisionedConcurrentExecutions: 4,
+  })
+
+  await world.clock.advance(10 * MINUTE)
+  expect((await aws.getProvisionedConcurrencyConfig(pool)).Status).toBe('FAILED')
+  expect((await aws.getAlias(live)).RoutingConfig).toEqual({ AdditionalVersionWeights: { 1: 1 } })
+  expect(serving()).toMatchObject({ shares: { 1: 1 }, coldInvocations: 0 })
+  await expect(aws.updateAlias({ ...live, FunctionVersion: '1' })).rejects.toThrow(/already included/)
+  await expect(
+    aws.putProvisionedConcurrencyConfig({ ...pool, ProvisionedConcurrentExecutions: 4 }),
+  ).rejects.toThrow(/Alias with weights/)
+})

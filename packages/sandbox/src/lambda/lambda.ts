@@ -1,0 +1,47 @@
+import type { Lambda } from '@aws-sdk/client-lambda'
+import { Fault, type Operations, type SimulatedService } from '../service.ts'
+import type { Traffic } from './alias.ts'
+import { aliasOperations } from './alias-operations.ts'
+import { concurrencyOperations } from './concurrency-operations.ts'
+import { functionOperations } from './function-operations.ts'
+import { Registry } from './registry.ts'
+
+class Lambdas extends Registry {
+  readonly operations: Operations<Lambda> = {
+    ...functionOperations(this),
+    ...aliasOperations(this),
+    ...concurrencyOperations(this),
+  }
+  readonly views = { serving: ({ functionName = '', alias = '' }) => this.serving(functionName, alias) }
+
+  /** Where an alias's invocations go, and whether they find a warm environment. */
+  serving(functionName: string, alias: string): Traffic | undefined {
+    return this.functions.get(functionName)?.aliases.get(alias)?.traffic()
+  }
+}
+
+export const lambda: SimulatedService<Lambdas> = {
+  name: 'lambda',
+  signingName: 'lambda',
+  protocol: 'rest-json',
+  sdk: () => import('@aws-sdk/client-lambda'),
+  quotas: (operation) =>
+    operation === 'GetFunction'
+      ? [{ name: 'lambda GetFunction', perSecond: 100, burst: 100 }]
+      : [{ name: 'lambda', perSecond: 15, burst: 15 }],
+  throttled: () => new Fault('TooManyRequestsException', 'Rate exceeded', 429),
+  switches: {
+    lambdaPublishesPending: 'A new version is Pending for some seconds.',
+    lambdaRepublishesAfterNoOp: 'A configuration update that changes nothing still makes for a new version.',
+    lambdaProtectsUsedVersions:
+      'A version with a weight, a mapping or provisioned concurrency cannot be deleted.',
+    lambdaShiftsGradually: "Lambda's own weight falls in stages while a new version warms.",
+    lambdaShiftChangesRevision: "An alias's RevisionId changes when Lambda changes its weight.",
+    lambdaRefusesEditsMidShift:
+      'While Lambda holds traffic, the description cannot be edited nor the provisioned concurrency deleted.',
+    lambdaDropsPoolOnFailure: "The old version's environments go when the new one fails to initialise.",
+    lambdaStaysFailed: 'Provisioned concurrency stays FAILED after a repoint, until it is put again.',
+    lambdaHoldsCanaryTraffic: 'A weight takes effect only once its share of the pool is warm.',
+  },
+  create: (place) => new Lambdas(place),
+}
