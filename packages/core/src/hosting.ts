@@ -1,14 +1,20 @@
 // What the operator, the command and the generators need of the engine, beyond the public library.
 export { backoff, MINUTE, SECOND } from './clock.ts'
 export { awsAccount } from './engine/account.ts'
+export { commonSpec } from './engine/common-spec.ts'
 export { describeChange, Halt } from './engine/decision.ts'
-export { createEnvironment, type EngineOptions, type Environment } from './engine/environment.ts'
+export {
+  checkInstallation,
+  createEnvironment,
+  type EngineOptions,
+  type Environment,
+} from './engine/environment.ts'
 export { duration } from './engine/fields.ts'
 export type { Host } from './engine/host.ts'
 export type { IamStatement, Kind } from './engine/kind.ts'
 export { Loop } from './engine/loop.ts'
 export { API_VERSION, GROUP, keyOf, type Managed } from './engine/object.ts'
 export { reportOf } from './engine/status.ts'
-export { same } from './hash.ts'
+export { hash, same } from './hash.ts'
 export { kinds } from './kinds.ts'
 export { requestedAt } from './library/local-host.ts'

@@ -33,15 +33,19 @@ export interface EngineOptions extends AwsOptions {
   onEvent?(event: EngineEvent): void
 }
 
+export function checkInstallation(installation: string): void {
+  if (!/^[A-Za-z0-9][\w.-]{0,39}$/.test(installation)) {
+    throw new Error('The installation name must be 1 to 40 letters, digits, dashes, dots or underscores.')
+  }
+}
+
 export function createEnvironment(
   options: EngineOptions,
   host: Host,
   mode: Environment['mode'],
 ): Environment {
   const { installation = 'local', clock = systemClock, logger, onEvent } = options
-  if (!/^[A-Za-z0-9][\w.-]{0,39}$/.test(installation)) {
-    throw new Error('The installation name must be 1 to 40 letters, digits, dashes, dots or underscores.')
-  }
+  checkInstallation(installation)
   const emit = (event: EngineEvent) => {
     if (logger) log(logger, event)
     onEvent?.(event)

@@ -76,6 +76,22 @@ export class Loop {
     this.scheduler.enqueue(key, `${object.kind} ${object.spec.account} ${object.spec.region}`, priority)
   }
 
+  /** Saves an object's status again, because its host has lost it. */
+  restoreStatus(object: Managed): void {
+    const tracking = this.tracking.get(keyOf(object))
+    if (tracking) tracking.stored.digest = 'lost'
+    this.wake(object, 'release')
+  }
+
+  /** Starts no step until `resume`. */
+  pause(): void {
+    this.scheduler.pause()
+  }
+
+  resume(): void {
+    this.scheduler.resume()
+  }
+
   /** Sweeps shortly, and from then on at intervals, until the loop stops. */
   keepSweeping(delay = MINUTE): void {
     this.cancelSweep = this.env.clock.after(delay, async () => {

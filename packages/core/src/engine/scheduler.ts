@@ -42,6 +42,7 @@ export class Scheduler {
   private readonly lanes = new Map<string, Lane>()
   private readonly active = new Set<Promise<void>>()
   private stopped = false
+  private paused = false
 
   constructor(
     private readonly clock: Clock,
@@ -78,6 +79,15 @@ export class Scheduler {
     if (!entry.running) this.entries.delete(key)
   }
 
+  pause(): void {
+    this.paused = true
+  }
+
+  resume(): void {
+    this.paused = false
+    for (const lane of this.lanes.values()) this.fill(lane)
+  }
+
   /** Starts nothing more, and resolves when the running steps have ended. */
   async stop(): Promise<void> {
     this.stopped = true
@@ -98,7 +108,7 @@ export class Scheduler {
   }
 
   private fill(lane: Lane): void {
-    for (let next = lane.next(); next && !this.stopped; next = lane.next()) {
+    for (let next = lane.next(); next && !this.stopped && !this.paused; next = lane.next()) {
       const running = this.run(lane, ...next).finally(() => this.active.delete(running))
       this.active.add(running)
     }

@@ -11,7 +11,7 @@ import type { Resource } from './objects.ts'
 export async function importResource(
   kindName: string,
   values: string[],
-  options: EngineOptions = {},
+  options: EngineOptions & { signal?: AbortSignal } = {},
 ): Promise<Resource> {
   const kind = kinds.find((each) => each.name.toLowerCase() === kindName.toLowerCase())
   if (!kind || values.length !== kind.import.arguments.length) {
@@ -25,7 +25,7 @@ export async function importResource(
   const { connections } = createEnvironment(options, new LocalHost({}), 'plan')
   try {
     const aws = await connections.connect(undefined)
-    const { name, spec } = await kind.import.read(aws, values)
+    const { name, spec } = await kind.import.read(aws.for({ signal: options.signal }), values)
     const metadata = {
       name: name
         .toLowerCase()

@@ -1,0 +1,145 @@
+import { once } from 'node:events'
+import http, { type IncomingMessage } from 'node:http'
+import https from 'node:https'
+import { createInterface } from 'node:readline'
+import { text } from 'node:stream/consumers'
+import { API_VERSION, SECOND } from '@evenkeel/core/hosting'
+import { KubeConfig } from '@kubernetes/client-node/dist/config.js'
+
+export interface KubeObject {
+  metadata: {
+    name: string
+    namespace?: string
+    uid: string
+    resourceVersion: string
+    generation?: number
+    deletionTimestamp?: string
+    finalizers?: string[]
+    labels?: Record<string, string>
+    annotations?: Record<string, string>
+  }
+  spec?: Record<string, unknown>
+  status?: Record<string, unknown>
+  data?: Record<string, string>
+}
+
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(`Kubernetes: ${message}`)
+  }
+}
+
+export const hasStatus = (error: unknown, ...statuses: number[]): boolean =>
+  error instanceof ApiError && statuses.includes(error.status)
+
+export const pluralOf = (kind: string): string => {
+  const name = kind.toLowerCase()
+  return name.endsWith('s') ? `${name}es` : `${name}s`
+}
+
+/** The path of one of our collections, in a namespace or across all of them. */
+export const collectionPath = (kind: string, namespace?: string): string =>
+  `/apis/${API_VERSION}${namespace ? `/namespaces/${namespace}` : ''}/${pluralOf(kind)}`
+
+interface Sending {
+  body?: unknown
+  timeout?: number
+  signal?: AbortSignal
+}
+
+const REQUEST_TIMEOUT = 15 * SECOND
+
+/**
+ * Raw JSON to the API server. The official client supplies configuration and credentials. Its typed APIs
+ * are not used: they drop fields of custom resources, open a connection for each call and have no deadlines.
+ */
+export class KubeApi {
+  private readonly config = new KubeConfig()
+  private readonly pool = new https.Agent({ keepAlive: true, maxFreeSockets: 32 })
+
+  constructor() {
+    this.config.loadFromDefault()
+  }
+
+  /** The namespace of the pod, or of the kubeconfig's context. */
+  get namespace(): string {
+    return this.config.getContextObject(this.config.getCurrentContext())?.namespace?.trim() || 'default'
+  }
+
+  async request<T = KubeObject>(method: string, path: string, sending: Sending = {}): Promise<T> {
+    const { response, done } = await this.open(method, path, sending)
+    try {
+      return JSON.parse(await text(response))
+    } finally {
+      done()
+    }
+  }
+
+  /** An object, or `undefined` where there is none. */
+  async find<T = KubeObject>(path: string, sending?: Sending): Promise<T | undefined> {
+    try {
+      return await this.request<T>('GET', path, sending)
+    } catch (error) {
+      if (hasStatus(error, 404)) return undefined
+      throw error
+    }
+  }
+
+  async *lines(path: string, sending: Sending): AsyncGenerator<string> {
+    const { response, done } = await this.open('GET', path, sending)
+    try {
+      yield* createInterface({ input: response })
+    } finally {
+      done()
+      response.destroy()
+    }
+  }
+
+  close(): void {
+    this.pool.destroy()
+  }
+
+  private async open(method: string, path: string, { body, timeout = REQUEST_TIMEOUT, signal }: Sending) {
+    const cluster = this.config.getCurrentCluster()
+    if (!cluster) throw new Error('There is no cluster to connect to. Set KUBECONFIG.')
+    // Asked for every request, because tokens rotate.
+    const options: https.RequestOptions = { method, signal, headers: {} }
+    await this.config.applyToHTTPSOptions(options)
+    const secure = cluster.server.startsWith('https')
+    const type = method === 'PATCH' ? 'application/json-patch+json' : 'application/json'
+    const request = (secure ? https : http).request(cluster.server.replace(/\/$/, '') + path, {
+      ...options,
+      agent: secure && !cluster.proxyUrl ? this.pool : options.agent,
+      headers: {
+        ...options.headers,
+        accept: 'application/json',
+        'content-type': type,
+        'user-agent': 'evenkeel',
+      },
+    })
+    const deadline = setTimeout(() => {
+      // Whatever swallowed this connection has the idle ones too.
+      for (const socket of Object.values(this.pool.freeSockets).flat()) socket?.destroy()
+      request.destroy(new Error(`Kubernetes: no answer in ${timeout / SECOND}s`))
+    }, timeout)
+    const done = () => clearTimeout(deadline)
+    // Once there is a response, a broken connection shows as an error of its stream.
+    request.on('error', () => {}).end(body === undefined ? undefined : JSON.stringify(body))
+    try {
+      const [response] = (await once(request, 'response')) as [IncomingMessage]
+      const { statusCode = 500, headers } = response
+      if (statusCode < 300) return { response, done }
+      const answer = await text(response)
+      throw new ApiError(
+        statusCode,
+        headers['content-type']?.includes('json') ? JSON.parse(answer).message : answer.trim(),
+      )
+    } catch (error) {
+      done()
+      throw error
+    }
+  }
+}

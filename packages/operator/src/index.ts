@@ -1,0 +1,79 @@
+import { once } from 'node:events'
+import { checkInstallation, hash } from '@evenkeel/core/hosting'
+import { pino } from 'pino'
+import { KubeApi } from './api.ts'
+import { Lease } from './lease.ts'
+import { createMetrics } from './metrics.ts'
+import { serveProbes } from './probes.ts'
+import { Term } from './term.ts'
+
+export interface OperatorOptions {
+  installation: string
+  /** Where the operator runs and keeps its Lease. By default the pod's, or the kubeconfig's. */
+  namespace?: string
+  allowNamespaces?: string[]
+  watchNamespaces?: string[]
+  metricsAddress?: string
+  leaderElection?: boolean
+  quotaScale?: number
+  logLevel?: string
+}
+
+/** Operators that split the namespaces between them each have their own. */
+function leaseName({ installation, watchNamespaces }: OperatorOptions): string {
+  const shard = watchNamespaces
+    ? `-${Buffer.from(hash(watchNamespaces.toSorted()), 'base64url').toString('hex', 0, 4)}`
+    : ''
+  return `evenkeel-${installation
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, '-')
+    .replace(/-$/, '')}${shard}`
+}
+
+/** Runs until the signal, as the leader or as a standby. */
+export async function runOperator(options: OperatorOptions, signal: AbortSignal): Promise<void> {
+  checkInstallation(options.installation)
+  const logger = pino({
+    level: options.logLevel ?? 'info',
+    base: undefined,
+    timestamp: pino.stdTimeFunctions.isoTime,
+    formatters: { level: (level) => ({ level }) },
+  })
+  const api = new KubeApi()
+  const { namespace = api.namespace, allowNamespaces = [namespace], metricsAddress } = options
+  const lease =
+    options.leaderElection === false ? undefined : new Lease(api, namespace, leaseName(options), logger)
+  let term: Term | undefined
+  const metrics = createMetrics(() => term?.loop)
+  // A standby is ready too, or a rolling update could never replace the leader.
+  const isReady = () => (term ? term.working : !!lease?.reachable)
+  const server = metricsAddress ? await serveProbes(metricsAddress, metrics.registry, isReady) : undefined
+  logger.info(
+    { installation: options.installation, namespace, allowNamespaces, probes: server?.address() },
+    'Started',
+  )
+
+  while (!signal.aborted) {
+    await lease?.acquire(signal)
+    if (signal.aborted) break
+    logger.info({}, 'Leading')
+    const guardWrite = () => lease?.assertHeld()
+    term = new Term(api, {
+      ...options,
+      namespace,
+      allowNamespaces,
+      logger,
+      guardWrite,
+      onEvent: metrics.record,
+    })
+    await (lease ? lease.keep(signal) : once(signal, 'abort'))
+    if (!signal.aborted) logger.warn({}, 'Another process has the Lease now')
+    await term.stop()
+    term = undefined
+  }
+
+  await lease?.release().catch((error) => logger.warn({ error: error.message }, 'The Lease was not released'))
+  server?.close().closeAllConnections()
+  api.close()
+  logger.info({}, 'Stopped')
+}

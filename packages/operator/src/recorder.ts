@@ -1,0 +1,75 @@
+import type { EngineEvent, Logger } from '@evenkeel/core'
+import { API_VERSION, keyOf, MINUTE } from '@evenkeel/core/hosting'
+import { LRUCache } from 'lru-cache'
+import pLimit from 'p-limit'
+import type { KubeApi } from './api.ts'
+
+const LONGEST_BACKLOG = 2000
+const LONGEST_MESSAGE = 1024
+
+function wording(
+  event: EngineEvent,
+): [type: 'Normal' | 'Warning', reason: string, message: string] | undefined {
+  switch (event.type) {
+    case 'write':
+      return ['Normal', event.reason, event.summary]
+    case 'release':
+      return [
+        event.result === 'Failed' ? 'Warning' : 'Normal',
+        `Release${event.result}`,
+        `${event.revision}: ${event.summary}`,
+      ]
+    case 'drift':
+      return ['Warning', 'DriftCorrected', `Undid an outside change to ${event.fields.join(', ')}`]
+    case 'warning':
+      return ['Warning', event.reason, event.message]
+    case 'status':
+      if (event.state === 'Stalled') return ['Warning', event.reason, event.message]
+      return event.state === 'Deleted' ? ['Normal', event.reason, event.message] : undefined
+    default:
+      return undefined
+  }
+}
+
+/** Writes Kubernetes Events, a few at a time. They are a courtesy: the logs have everything. */
+export class Recorder {
+  private readonly limit = pLimit(2)
+  private readonly recent = new LRUCache<string, true>({ max: 1000, ttl: 10 * MINUTE })
+
+  constructor(
+    private readonly api: KubeApi,
+    private readonly logger: Logger,
+  ) {}
+
+  record(event: EngineEvent, uid: string | undefined): void {
+    const [type, reason, message = ''] = wording(event) ?? []
+    if (!type || !('object' in event) || this.limit.pendingCount >= LONGEST_BACKLOG) return
+    const { object } = event
+    if (event.type === 'warning' || event.type === 'status') {
+      const key = `${keyOf(object)} ${uid} ${reason} ${message}`
+      if (this.recent.has(key)) return
+      this.recent.set(key, true)
+    }
+    const now = new Date().toISOString()
+    const body = {
+      ...{
+        type,
+        reason,
+        message: message.slice(0, LONGEST_MESSAGE),
+        count: 1,
+        firstTimestamp: now,
+        lastTimestamp: now,
+      },
+      metadata: { generateName: `${object.name.slice(0, 200).replace(/[.-]+$/, '')}-` },
+      involvedObject: { apiVersion: API_VERSION, ...object, uid },
+      source: { component: 'evenkeel' },
+    }
+    this.limit(() =>
+      this.api.request('POST', `/api/v1/namespaces/${object.namespace}/events`, { body }),
+    ).catch((error) => this.logger.debug({ ...object, error: error.message }, 'An Event was not written'))
+  }
+
+  discard(): void {
+    this.limit.clearQueue()
+  }
+}

@@ -1,0 +1,119 @@
+import { setMaxListeners } from 'node:events'
+import type { EngineEvent, Logger } from '@evenkeel/core'
+import { awsAccount, createEnvironment, type EngineOptions, keyOf, kinds, Loop } from '@evenkeel/core/hosting'
+import { collectionPath, hasStatus, type KubeApi, type KubeObject } from './api.ts'
+import { Cluster, type ClusterOptions } from './cluster.ts'
+import { Recorder } from './recorder.ts'
+import { type Watcher, watch } from './watch.ts'
+
+export interface TermOptions extends Omit<ClusterOptions, 'exists'>, EngineOptions {
+  logger: Logger
+  /** By default, all. */
+  watchNamespaces?: string[]
+}
+
+/** One spell as the leader: the watches, and the loop that they feed. */
+export class Term {
+  readonly loop: Loop
+  private readonly cluster: Cluster
+  private readonly recorder: Recorder
+  private readonly ending = new AbortController()
+  private readonly watches: Promise<void>[] = []
+  /** The collections that have not been listed yet. */
+  private readonly unlisted = new Set<string>()
+
+  constructor(
+    private readonly api: KubeApi,
+    private readonly options: TermOptions,
+  ) {
+    const catalogued = (ref: Parameters<typeof keyOf>[0]) => this.loop.env.catalog.get(keyOf(ref))
+    const onEvent = (event: EngineEvent) => {
+      options.onEvent?.(event)
+      if ('object' in event) this.recorder.record(event, catalogued(event.object)?.uid)
+    }
+    this.recorder = new Recorder(api, options.logger)
+    this.cluster = new Cluster(api, { ...options, exists: (ref) => catalogued(ref)?.deleting === false })
+    this.loop = new Loop(createEnvironment({ ...options, onEvent }, this.cluster, 'continuous'), kinds)
+    // Dependencies, heirs and pins are judged from the whole set, so no step may run on a part of it.
+    this.loop.pause()
+    setMaxListeners(0, this.ending.signal)
+    this.followAccounts()
+    for (const namespace of options.watchNamespaces ?? [undefined]) {
+      for (const kind of kinds) this.followKind(kind.name, namespace)
+    }
+  }
+
+  get working(): boolean {
+    return this.unlisted.size === 0
+  }
+
+  async stop(): Promise<void> {
+    this.ending.abort()
+    await Promise.all([this.loop.stop(), ...this.watches])
+    this.recorder.discard()
+  }
+
+  private followKind(kind: string, namespace: string | undefined): void {
+    const { cluster, loop } = this
+    const remove: Watcher['remove'] = ({ namespace = '', name }) => {
+      cluster.forget({ kind, namespace, name })
+      loop.remove({ kind, namespace, name })
+    }
+    const set = (found: KubeObject) => {
+      const { object, news, ours } = cluster.track(kind, found)
+      if (!ours) return remove(found.metadata)
+      const erased =
+        news && !object.status?.conditions && loop.env.catalog.get(keyOf(object))?.status?.conditions
+      loop.set(object)
+      if (erased) loop.restoreStatus(object)
+    }
+    this.follow(collectionPath(kind, namespace), { set, remove })
+  }
+
+  private followAccounts(): void {
+    const { cluster, loop } = this
+    const wakeUsers = (name: string) => {
+      for (const object of this.working ? loop.env.catalog.all() : []) {
+        if (object.spec.account === name) loop.wake(object, 'release')
+      }
+    }
+    this.follow(collectionPath(awsAccount.name), {
+      set({ metadata: { name }, spec = {} }) {
+        const changed = JSON.stringify(cluster.accountSpecs.get(name)) !== JSON.stringify(spec)
+        cluster.accountSpecs.set(name, spec)
+        if (changed) wakeUsers(name)
+      },
+      remove({ name }) {
+        cluster.accountSpecs.delete(name)
+        wakeUsers(name)
+      },
+    })
+  }
+
+  private follow(path: string, handlers: Pick<Watcher, 'set' | 'remove'>): void {
+    const { logger } = this.options
+    let lastTrouble: string | undefined
+    const settled = () => {
+      if (!this.unlisted.delete(path) || !this.working) return
+      this.loop.resume()
+      this.loop.keepSweeping()
+      logger.info({}, 'Watching')
+    }
+    const listed = () => {
+      lastTrouble = undefined
+      settled()
+    }
+    const failed = (error: Error) => {
+      // A kind that is not installed has no objects, and must not hold up the others.
+      const absent = hasStatus(error, 404)
+      const message = absent
+        ? 'This kind is not installed. Apply the CRDs.'
+        : 'A watch broke, and will be reopened'
+      if (error.message !== lastTrouble) logger.warn({ path, error: error.message }, message)
+      lastTrouble = error.message
+      if (absent) settled()
+    }
+    this.unlisted.add(path)
+    this.watches.push(watch(this.api, path, { ...handlers, listed, failed }, this.ending.signal))
+  }
+}
