@@ -1,0 +1,65 @@
+import { apply, InvalidInput, type ObjectResult, plan, readManifests, remove } from '@evenkeel/core'
+import { describeChange, duration } from '@evenkeel/core/hosting'
+import { labelOf, showProgress } from './progress.ts'
+import { coloured, printable, printJson } from './terminal.ts'
+
+interface Flags {
+  filename: string[]
+  var?: Record<string, string>
+  timeout: string
+  output: 'text' | 'json'
+}
+
+const VERBS = { plan, apply, delete: remove }
+const PLAN_STATUS = { unchanged: 0, done: 0, changes: 2, stalled: 1, timeout: 1, error: 1 }
+const APPLY_STATUS = { ...PLAN_STATUS, stalled: 3, timeout: 4 }
+
+/** `plan`, `apply` and `delete`. Progress goes to standard error, and the result to standard output. */
+export async function converge(verb: keyof typeof VERBS, flags: Flags, signal: AbortSignal): Promise<void> {
+  const timeout = duration().safeParse(flags.timeout).data
+  if (timeout === undefined)
+    throw new InvalidInput(['--timeout must be a duration with a unit, such as 10m.'])
+  const manifests = await readManifests(flags.filename, { vars: flags.var })
+  if (!manifests.some((each) => 'spec' in each && each.kind !== 'AwsAccount')) {
+    throw new InvalidInput([`There are no evenkeel objects in ${flags.filename.join(', ')}.`])
+  }
+
+  const progress = verb === 'plan' ? undefined : await showProgress()
+  const options = { ...flags, vars: flags.var, timeout, signal, onEvent: progress?.onEvent }
+  const { result, objects } = await VERBS[verb](manifests, options).finally(progress?.end)
+  process.exitCode = (verb === 'plan' ? PLAN_STATUS : APPLY_STATUS)[result]
+
+  if (flags.output === 'json') return printJson({ result, objects })
+  const lines = objects.flatMap((object) => describe(object, verb === 'plan' && result !== 'error'))
+  if (result === 'timeout')
+    lines.push(`Stopped waiting after ${flags.timeout}. What AWS has started goes on.`)
+  console.log([...lines, tally(objects, verb === 'plan' && result !== 'error')].join('\n'))
+}
+
+function describe(object: ObjectResult, planning: boolean): string[] {
+  const { state, reason, message, next, changes, outputs, history } = object
+  const heading = coloured(state, `${labelOf(object)}: ${wordFor(state, planning)}`, process.stdout)
+  const details = [
+    ...(next ? [] : [message]),
+    ...changes.map((change) => `~ ${describeChange(change)}`),
+    ...(next ? [`Next: ${next}.`] : []),
+    ...history.map((each) => `Release ${each.revision} ${each.result.toLowerCase()}: ${each.summary}`),
+    ...(planning || state !== 'Ready'
+      ? []
+      : Object.entries(outputs).map(([name, value]) => `${name} = ${value}`)),
+  ]
+  return [
+    state === 'Stalled' ? `${heading} (${reason})` : heading,
+    ...details.map((line) => `  ${printable(line)}`),
+  ]
+}
+
+function wordFor(state: ObjectResult['state'], planning: boolean): string {
+  if (state === 'Reconciling') return planning ? 'to change' : 'unfinished'
+  return state === 'Ready' && planning ? 'unchanged' : state
+}
+
+function tally(objects: ObjectResult[], planning: boolean): string {
+  const words = objects.map(({ state }) => wordFor(state, planning))
+  return `${[...new Set(words)].map((word) => `${words.filter((each) => each === word).length} ${word}`).join(', ')}.`
+}

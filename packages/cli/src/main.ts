@@ -1,0 +1,132 @@
+import { Command, InvalidArgumentError, Option } from 'commander'
+import manifest from '../../../package.json' with { type: 'json' }
+import { printable } from './terminal.ts'
+
+// Each command loads its own code, so that `--help` loads none.
+
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true'
+// A reader such as `head` may leave early, and a release in progress must not die of that.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
+
+const interrupted = new AbortController()
+const { signal } = interrupted
+for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interrupted.abort(name))
+
+const collect = (value: string, earlier: string[] = []) => [...earlier, value]
+const list = (value: string, earlier: string[] = []) => [
+  ...earlier,
+  ...value.split(',').flatMap((each) => each.trim() || []),
+]
+
+function variable(pair: string, earlier: Record<string, string> = {}) {
+  const [, name, value] = /^([A-Za-z_][\w.-]*)=(.*)$/s.exec(pair) ?? []
+  if (!name) throw new InvalidArgumentError('Write NAME=VALUE.')
+  return { ...earlier, [name]: value as string }
+}
+
+function positive(text: string): number {
+  if (!(Number(text) > 0 && Number.isFinite(Number(text))))
+    throw new InvalidArgumentError('It must be a number above 0.')
+  return Number(text)
+}
+
+const program = new Command('evenkeel').description(manifest.description).version(manifest.version)
+
+const quotaScale = () =>
+  new Option('--quota-scale <n>', 'multiply the AWS quotas that evenkeel assumes').argParser(positive)
+const region = () =>
+  new Option('--region <region>', "for objects that name none (default: the environment's)")
+const output = (...formats: string[]) =>
+  new Option('-o, --output <format>', 'the format').choices(formats).default(formats[0])
+
+const awsCommand = (name: string, description: string) =>
+  program
+    .command(name)
+    .description(description)
+    .option('--installation <name>', 'the first part of the owner mark', 'local')
+    .addOption(region())
+    .addOption(quotaScale())
+    .addOption(output('text', 'json'))
+
+const manifestCommand = (name: 'plan' | 'apply' | 'delete', description: string, statuses: string) =>
+  awsCommand(name, description)
+    .requiredOption(
+      '-f, --filename <path>',
+      'a file, a folder, or - for standard input (repeatable)',
+      collect,
+    )
+    .option('--var <NAME=VALUE>', 'set a variable (repeatable)', variable)
+    .option('-n, --namespace <name>', 'for objects that name none', 'default')
+    .option('--timeout <duration>', 'stop waiting after this long', '1h')
+    .addHelpText('after', `\nExit status: ${statuses}`)
+    .action(async (options) => (await import('./converge.ts')).converge(name, options, signal))
+
+const CONVERGING = '0 done, 1 error, 3 stalled or rolled back, 4 --timeout passed'
+manifestCommand('plan', 'show what would change', '0 nothing to do, 2 changes, 1 error or stalled').option(
+  '--preview',
+  "add CloudFormation's own preview, for which a change set is made and deleted",
+)
+manifestCommand('apply', 'release, and wait until it is serving', CONVERGING)
+manifestCommand('delete', 'delete or retain, as each object says', CONVERGING)
+
+program
+  .command('import')
+  .description('print a manifest for a live resource')
+  .argument('<kind>')
+  .argument('[identifiers...]', 'leave them out to see which the kind needs')
+  .addOption(region())
+  .addOption(output('yaml', 'json'))
+  .action(async (kind, values, options) =>
+    (await import('./import.ts')).printImport(kind, values, options, signal),
+  )
+
+awsCommand('sweep', 'finish pending deletions')
+  .option('-f, --filename <path>', 'also sweep the AwsAccounts in these manifests (repeatable)', collect)
+  .addHelpText('after', '\nExit status: 0 swept, also if some must wait longer, 1 error')
+  .action(async (options) => (await import('./sweep.ts')).printSweep(options, signal))
+
+program
+  .command('operator')
+  .description('keep the objects of a Kubernetes cluster converged')
+  .requiredOption(
+    '--installation <name>',
+    'the first part of the owner mark: keep it when you rebuild the cluster',
+  )
+  .option(
+    '--allow-namespaces <list>',
+    "those that may use the operator's AWS identity, or * (default: its own)",
+    list,
+  )
+  .option('--watch-namespaces <list>', 'work on these only (default: all)', list)
+  .option('--namespace <name>', "its own, which holds the Lease (default: the pod's or the kubeconfig's)")
+  .option('--metrics-address <host:port>', 'serve /metrics, /healthz and /readyz')
+  .option('--no-leader-election', 'do not take a Lease; then never run two')
+  .addOption(quotaScale())
+  .addOption(new Option('--log-level <level>').choices(['debug', 'info', 'warn']).default('info'))
+  .action(async (options) => (await import('@evenkeel/operator')).runOperator(options, signal))
+
+program
+  .command('sandbox')
+  .description('run a simulated AWS on loopback, and print the export lines that lead to it')
+  .option('--port <port>', 'default: any free one', (text) => (text === '0' ? 0 : positive(text)))
+  .option('--speed <n>', 'run its clock this many times faster', positive)
+  .option('--no-quotas', 'never throttle')
+  .option('--kubernetes', 'also run a real etcd and kube-apiserver, with the CRDs')
+  .action(async (options) => (await import('./sandbox.ts')).runSandbox(options, signal))
+
+program
+  .command('tour')
+  .description('see evenkeel at work, against the sandbox')
+  .option('--only <kind>', "tell one kind's story")
+  .action(async (options) => (await import('./sandbox.ts')).takeTour(options, signal))
+
+try {
+  await program.parseAsync()
+} catch (error) {
+  const { problems, message } = error as Error & { problems?: string[] }
+  const lines = signal.aborted
+    ? ['Interrupted. Run it again to carry on.']
+    : (problems ?? message.split('\n'))
+  for (const line of lines) console.error(printable(line))
+  process.exit(signal.aborted ? 128 + (signal.reason === 'SIGINT' ? 2 : 15) : 1)
+}

@@ -1,0 +1,17 @@
+import { readManifests, sweep } from '@evenkeel/core'
+import { printable, printJson } from './terminal.ts'
+
+export async function printSweep(
+  flags: { filename?: string[]; output: 'text' | 'json' },
+  signal: AbortSignal,
+) {
+  const accounts = await readManifests(flags.filename ?? [])
+  const { leftovers, errors } = await sweep({ ...flags, accounts, signal })
+  process.exitCode = errors.length > 0 ? 1 : 0
+  if (flags.output === 'json') return printJson({ leftovers, errors })
+
+  for (const { resource, message } of leftovers) console.log(printable(`${resource}: ${message}`))
+  for (const error of errors) console.error(printable(error))
+  const deleted = leftovers.filter((each) => each.deleted).length
+  console.log(`${deleted} deleted, ${leftovers.length - deleted} still pending.`)
+}

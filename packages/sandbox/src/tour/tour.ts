@@ -1,0 +1,85 @@
+import { readFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { reportOf } from '@evenkeel/core/hosting'
+import { ProgramsMissing } from '../kubernetes/programs.ts'
+import { type Sandbox, startSandbox } from '../sandbox.ts'
+import { type Driver, throughKubernetes, throughLibrary } from './drivers.ts'
+import { stories } from './stories.ts'
+import { type Scene, SPEED } from './story.ts'
+
+export { startCluster } from './drivers.ts'
+
+export interface TourOptions {
+  /** The package's folder, with `crds/` and `examples/`. */
+  root: string
+  /** The script of the `evenkeel` command. */
+  command: string
+  only?: string
+  signal: AbortSignal
+}
+
+const PATIENCE = 90_000
+
+export async function tour({ root, command, only = '', signal }: TourOptions): Promise<void> {
+  const chosen = stories.filter((story) => story.title.toLowerCase().startsWith(only.toLowerCase()))
+  if (chosen.length === 0) throw new Error(`There is no story of ${only}.`)
+  console.log(
+    `AWS is simulated here, on loopback and ${SPEED} times faster than life. No account or cluster of yours is touched.`,
+  )
+  const sandbox = await startSandbox({ speed: SPEED, quotas: false })
+  let driver: Driver | undefined
+  try {
+    driver = await throughKubernetes(sandbox, root, command).catch((error) => {
+      if (!(error instanceof ProgramsMissing)) throw error
+      console.log(`${error.message}\nSo the same stories are told through the library.`)
+      return throughLibrary(sandbox)
+    })
+    for (const story of chosen) {
+      console.log(`\n== ${story.title}`)
+      await story.tell(sceneOf(sandbox, driver, root, signal))
+    }
+    await driver.summarise()
+  } finally {
+    await driver?.stop()
+    await sandbox.stop()
+  }
+}
+
+function sceneOf(sandbox: Sandbox, driver: Driver, root: string, signal: AbortSignal): Scene {
+  const applied = new Map<string, string>()
+  return {
+    sandbox,
+    say: (text) => console.log(text),
+    show: (text) => console.log(`  AWS | ${text}`),
+    async apply(file, replacing = {}) {
+      let text = await readFile(join(root, 'examples', file), 'utf8')
+      for (const [from, to] of Object.entries(replacing)) {
+        if (!text.includes(from)) throw new Error(`examples/${file} has no "${from}"`)
+        text = text.replaceAll(from, () => to)
+      }
+      applied.set(file, text)
+      await driver.apply(file, text)
+    },
+    delete: (file) => driver.delete(file, applied.get(file) as string),
+    async until(name, state, test = () => true) {
+      let shown = ''
+      for (
+        const deadline = Date.now() + PATIENCE;
+        Date.now() < deadline;
+        await sleep(100, undefined, { signal })
+      ) {
+        const object = await driver.read(name)
+        const report = reportOf(object)
+        const line = report ? `  ${name} | ${report.state} | ${report.message}` : shown
+        const arrived = report?.state === state && object.status && test(object.status)
+        // Where it stood before is no news.
+        const stale = shown === '' && !arrived && report?.state !== 'Reconciling'
+        if (line !== shown && !stale) console.log(line)
+        if (!stale) shown = line
+        if (arrived && object.status) return object.status
+      }
+      throw new Error(`${name} did not become ${state}.`)
+    },
+  }
+}

@@ -1,0 +1,51 @@
+import { execSync } from 'node:child_process'
+import { chmod, readdir, readFile, rm, writeFile } from 'node:fs/promises'
+import { type BuildOptions, build } from 'esbuild'
+import manifest from '../package.json' with { type: 'json' }
+
+const shared: BuildOptions = {
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+}
+
+await rm('dist', { recursive: true, force: true })
+
+// The library leaves its dependencies to npm, so that a program has one copy of each.
+await build({
+  ...shared,
+  entryPoints: { index: 'packages/core/src/index.ts', sandbox: 'packages/sandbox/src/index.ts' },
+  outdir: 'dist/lib',
+  external: Object.keys(manifest.dependencies),
+})
+
+// The command carries everything: it starts several times sooner, and `dist/bin` is all that the image needs.
+const { metafile } = await build({
+  ...shared,
+  entryPoints: { evenkeel: 'packages/cli/src/main.ts' },
+  outdir: 'dist/bin',
+  minify: true,
+  mainFields: ['module', 'main'],
+  banner: {
+    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
+  },
+  metafile: true,
+})
+await writeFile(manifest.bin.evenkeel, `#!/usr/bin/env node\n${await readFile(manifest.bin.evenkeel)}`)
+await chmod(manifest.bin.evenkeel, 0o755)
+await writeFile('dist/bin/package.json', '{"type":"module"}\n')
+await writeFile('dist/bin/NOTICES', await licencesOf(Object.keys(metafile?.inputs ?? {})))
+
+execSync('tsc --project tsconfig.declarations.json', { stdio: 'inherit' })
+
+async function licencesOf(inputs: string[]): Promise<string> {
+  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []))
+  const notices = [...folders].sort().map(async (folder) => {
+    const { name, version, license } = JSON.parse(await readFile(`${folder}/package.json`, 'utf8'))
+    const file = (await readdir(folder)).find((each) => /^licen[sc]e/i.test(each))
+    return `${name} ${version} (${license})\n\n${file ? await readFile(`${folder}/${file}`, 'utf8') : ''}`
+  })
+  return (await Promise.all(notices)).join('\n----\n\n')
+}

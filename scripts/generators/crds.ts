@@ -1,0 +1,147 @@
+import { GROUP, type Kind } from '@evenkeel/core/hosting'
+import { pluralOf } from '../../packages/operator/src/api.ts'
+import { definitions, fileNameOf, type Schema, schemaOf, toYaml } from '../schemas.ts'
+
+const PRESERVE = 'x-kubernetes-preserve-unknown-fields'
+const RULES = 'x-kubernetes-validations'
+
+/** The subset of JSON Schema that Kubernetes calls structural. */
+function structural(schema: Schema): Schema {
+  // Defaults are left to the engine: in a CRD they would be written into the spec, and could never change.
+  const {
+    default: fallback,
+    anyOf,
+    properties,
+    items,
+    additionalProperties: extra,
+    propertyNames,
+    ...rest
+  } = schema
+  const result: Schema = rest
+  if (fallback !== undefined) result.description = `${rest.description} Default: ${JSON.stringify(fallback)}.`
+  // Bounds that only say "a safe integer" do not fit Kubernetes's own.
+  if (rest.maximum === Number.MAX_SAFE_INTEGER) result.maximum = undefined
+  if (rest.minimum === Number.MIN_SAFE_INTEGER) result.minimum = undefined
+  if (rest.enum && rest.nullable) result.enum = [...new Set([...rest.enum, null])]
+  if (items) result.items = structural(items)
+  if (properties)
+    result.properties = Object.fromEntries(
+      Object.entries(properties).map(([name, each]) => [name, structural(each)]),
+    )
+  else if (typeof extra === 'object') result.additionalProperties = structural(extra)
+  // Text may be written as a number or a boolean, which only a field with no type takes.
+  if (!rest.type || (properties && typeof extra === 'object')) result[PRESERVE] = true
+  return result
+}
+
+const text = (description?: string) => ({ type: 'string', description })
+const time = { type: 'string', format: 'date-time' }
+
+const status = {
+  type: 'object',
+  // With no generation at all, Flux and `kubectl wait` would take a new object for a healthy one.
+  default: { observedGeneration: -1 },
+  properties: {
+    observedGeneration: {
+      type: 'integer',
+      format: 'int64',
+      default: -1,
+      description: 'The generation that the conditions speak of.',
+    },
+    conditions: {
+      type: 'array',
+      description: 'Ready, and while they hold, Reconciling or Stalled.',
+      'x-kubernetes-list-type': 'map',
+      'x-kubernetes-list-map-keys': ['type'],
+      items: {
+        type: 'object',
+        required: ['type', 'status'],
+        properties: {
+          ...{ type: text(), status: text(), reason: text(), message: text(), lastTransitionTime: time },
+          observedGeneration: { type: 'integer', format: 'int64' },
+        },
+      },
+    },
+    outputs: { type: 'object', additionalProperties: text(), description: 'Facts about what is serving.' },
+    history: {
+      type: 'array',
+      description: 'The last ten releases, the newest first.',
+      items: {
+        type: 'object',
+        properties: { revision: text(), result: text(), summary: text(), startedAt: time, finishedAt: time },
+      },
+    },
+    lastHandledReconcileAt: text('The last reconcile request that was handled.'),
+    memory: { type: 'object', [PRESERVE]: true, description: "The engine's own notes. Not an interface." },
+  },
+}
+
+function immutable(field: string, spec: Schema) {
+  const same = `self.${field} == oldSelf.${field}`
+  const rule = spec.required?.includes(field)
+    ? same
+    : `has(self.${field}) == has(oldSelf.${field}) && (!has(self.${field}) || ${same})`
+  return { rule, message: `${field} is immutable. Declare a new object instead.`, fieldPath: `.${field}` }
+}
+
+const column = (name: string, jsonPath: string, more = {}) => ({ name, type: 'string', jsonPath, ...more })
+const ready = (field: string) => `.status.conditions[?(@.type=="Ready")].${field}`
+
+function crdOf(kind: (typeof definitions)[number]) {
+  const managed = 'identity' in kind ? (kind as Kind) : undefined
+  const spec = structural(schemaOf(kind))
+  // The region and account may be spelled out later. The engine stalls if they come to mean another.
+  if (managed)
+    spec[RULES] = [
+      ...((spec[RULES] as object[]) ?? []),
+      ...managed.identity.map((field) => immutable(field, spec)),
+    ]
+  const columns = managed
+    ? [
+        ...Object.entries(managed.columns).map(([name, path]) => column(name, path)),
+        column('Ready', ready('status')),
+        column('Reason', ready('reason')),
+        column('Message', ready('message'), { priority: 1 }),
+      ]
+    : [
+        column('Account', '.spec.accountId'),
+        column('Role', '.spec.roleArn'),
+        column('Region', '.spec.region'),
+      ]
+  const plural = pluralOf(kind.name)
+  const version = {
+    name: 'v1alpha1',
+    served: true,
+    storage: true,
+    subresources: managed && { status: {} },
+    additionalPrinterColumns: [...columns, column('Age', '.metadata.creationTimestamp', { type: 'date' })],
+    schema: {
+      openAPIV3Schema: {
+        type: 'object',
+        description: kind.description,
+        required: ['spec'],
+        properties: { spec: { description: 'What is declared.', ...spec }, status: managed && status },
+      },
+    },
+  }
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.${GROUP}`, labels: { 'app.kubernetes.io/name': 'evenkeel' } },
+    spec: {
+      group: GROUP,
+      scope: managed ? 'Namespaced' : 'Cluster',
+      // An account is not in the category, so that `kubectl wait evenkeel --all` can succeed.
+      names: {
+        kind: kind.name,
+        plural,
+        singular: kind.name.toLowerCase(),
+        categories: managed && ['evenkeel'],
+      },
+      versions: [version],
+    },
+  }
+}
+
+export default async () =>
+  Object.fromEntries(definitions.map((kind) => [`crds/${fileNameOf(kind)}.yaml`, toYaml(crdOf(kind))]))
