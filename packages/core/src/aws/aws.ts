@@ -1,5 +1,5 @@
 import DataLoader from 'dataloader'
-import { held } from '../clock.ts'
+import { type Clock, held } from '../clock.ts'
 import { type Budget, NotYet } from './budget.ts'
 import type { Connections, Identity } from './connections.ts'
 import { isAwsError } from './errors.ts'
@@ -42,8 +42,25 @@ export class Aws {
     return this.identity.partition
   }
 
+  get clock(): Clock {
+    return this.connections.clock
+  }
+
   for(purpose: Purpose): Aws {
     return new Aws(this.connections, this.identity, this.region, purpose)
+  }
+
+  /**
+   * For a write that is safe only while a read is fresh. Calls do not queue behind background checks, and
+   * `check` runs right before each write is sent, and throws to forbid it.
+   */
+  provided(check: () => void): Aws {
+    const { writer } = this.purpose
+    const guard = () => {
+      writer?.guard?.()
+      check()
+    }
+    return this.for({ ...this.purpose, background: false, writer: writer && { ...writer, guard } })
   }
 
   inRegion(region: string): Aws {

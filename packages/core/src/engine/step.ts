@@ -198,7 +198,11 @@ export class Step {
 
   private fail(error: unknown): Promise<Outcome> {
     const { ledger, carry } = this
-    if (error instanceof Halt) return this.follow(error.decision as Decision<object>)
+    if (error instanceof Halt) {
+      // A write that stalls each time it is tried keeps its status between tries.
+      carry.failures ||= 1
+      return this.follow(error.decision as Decision<object>)
+    }
     const { report, passing, ...pace } = assessFailure(error, carry.failures + 1)
     if (report.reason !== 'WaitingForQuota') carry.failures++
     // A read that failed says nothing new about what is serving.
