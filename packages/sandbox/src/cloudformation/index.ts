@@ -1,3 +1,6 @@
 import type { SimulatedService } from '../service.ts'
+import { cloudFormation } from './cloudformation.ts'
 
-export const cloudformationServices: SimulatedService[] = []
+export { cloudFormation }
+
+export const cloudformationServices: SimulatedService[] = [cloudFormation]
