@@ -1,3 +1,6 @@
 import type { SimulatedService } from '../service.ts'
+import { cloudfront } from './cloudfront.ts'
 
-export const cloudfrontServices: SimulatedService[] = []
+export { cloudfront }
+
+export const cloudfrontServices: SimulatedService[] = [cloudfront]

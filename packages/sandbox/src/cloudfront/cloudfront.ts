@@ -1,0 +1,199 @@
+import type {
+  CloudFront,
+  Distribution,
+  DistributionConfig,
+  DistributionSummary,
+} from '@aws-sdk/client-cloudfront'
+import { lambda } from '../lambda/index.ts'
+import { page } from '../paging.ts'
+import type { Place } from '../place.ts'
+import { fail, type Operations, type SimulatedService } from '../service.ts'
+import { behavioursOf, checkShape, lambdasOf, versionsIn, withDefaults } from './config.ts'
+import { EdgeRules } from './edge-rules.ts'
+import { Replicas } from './replicas.ts'
+
+const MINUTE = 60_000
+const ID_ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789'
+const PAGE = 100
+const UPDATES_A_MINUTE = 3
+
+interface State {
+  id: string
+  domain: string
+  etag: string
+  config: DistributionConfig
+  /** What every edge runs. It trails `config` by a deployment. */
+  deployed?: DistributionConfig
+  cancelDeployment?: () => void
+  /** When it was changed, the latest first. */
+  changes: number[]
+}
+
+class Distributions {
+  private readonly all = new Map<string, State>()
+  private readonly rules: EdgeRules
+  readonly replicas: Replicas
+  /** How long things take, in milliseconds. Replace either to set a scene. */
+  readonly timing = {
+    deployment: (_distributionId: string) => (3 + 3 * this.place.random()) * MINUTE,
+    replicas: (_versionArn: string) => (20 + 160 * this.place.random()) * MINUTE,
+  }
+  readonly views = {
+    serving: ({ id = '' }) => this.serving(id),
+    replicas: () => this.replicas.all(),
+  }
+  readonly operations = {
+    createDistribution: ({ DistributionConfig }) => this.create(DistributionConfig),
+    createDistributionWithTags: ({ DistributionConfigWithTags }) =>
+      this.create(DistributionConfigWithTags.DistributionConfig as DistributionConfig),
+    getDistribution: ({ Id }) => this.describe(this.find(Id)),
+    getDistributionConfig: ({ Id }) => ({
+      DistributionConfig: structuredClone(this.find(Id).config),
+      ETag: this.find(Id).etag,
+    }),
+    listDistributions: ({ Marker, MaxItems = PAGE }) => this.list(Marker, Math.min(MaxItems, PAGE)),
+    updateDistribution: ({ Id, IfMatch, DistributionConfig }) =>
+      this.update(this.match(Id, IfMatch), DistributionConfig),
+    deleteDistribution: ({ Id, IfMatch }) => this.delete(this.match(Id, IfMatch)),
+  } satisfies Operations<CloudFront>
+
+  constructor(private readonly place: Place) {
+    this.rules = new EdgeRules(place)
+    this.replicas = new Replicas(place, (arn) => this.timing.replicas(arn))
+    place.get(lambda).vetoDeletion((arn) => this.replicas.has(arn))
+  }
+
+  /** The versions that every edge runs, by `viewer-request`, or `/api/* viewer-request` for an ordered behaviour. */
+  serving(id: string): Record<string, string | undefined> {
+    const entries = behavioursOf(this.find(id).deployed).flatMap((behaviour) =>
+      lambdasOf(behaviour).map((each) => [
+        `${behaviour.PathPattern ?? ''} ${each.EventType}`.trim(),
+        each.LambdaFunctionARN,
+      ]),
+    )
+    return Object.fromEntries(entries)
+  }
+
+  /** Changes the ETag and nothing else, as the edit of a policy that the distribution uses does. */
+  touch(id: string): void {
+    this.find(id).etag = this.newId()
+  }
+
+  private newId(): string {
+    return `E${this.place.id(13, ID_ALPHABET)}`
+  }
+
+  private find(id: string): State {
+    return this.all.get(id) ?? fail('NoSuchDistribution', 'The specified distribution does not exist.')
+  }
+
+  private match(id: string, etag: string | undefined): State {
+    const state = this.find(id)
+    if (!etag) fail('InvalidIfMatchVersion', 'The If-Match version is missing or not valid for the resource.')
+    if (etag !== state.etag) {
+      const message =
+        "The request failed because it didn't meet the preconditions in one or more request-header fields."
+      fail('PreconditionFailed', message)
+    }
+    return state
+  }
+
+  private describe({ id, domain, etag, config, cancelDeployment, changes }: State) {
+    const Distribution = {
+      Id: id,
+      ARN: `arn:aws:cloudfront::${this.place.account}:distribution/${id}`,
+      Status: cancelDeployment ? 'InProgress' : 'Deployed',
+      LastModifiedTime: new Date(changes[0] ?? 0),
+      InProgressInvalidationBatches: 0,
+      DomainName: domain,
+      DistributionConfig: structuredClone(config),
+    } satisfies Distribution
+    return { Distribution, ETag: etag }
+  }
+
+  private list(Marker: string | undefined, MaxItems: number) {
+    const [states, NextMarker] = page([...this.all.values()], Marker, MaxItems)
+    const Items = states.map((state) => {
+      const { DistributionConfig, ...rest } = this.describe(state).Distribution
+      return { ...DistributionConfig, ...rest } as DistributionSummary
+    })
+    const paging = { Marker: Marker ?? '', NextMarker, MaxItems, IsTruncated: NextMarker !== undefined }
+    return {
+      DistributionList: { ...paging, Quantity: Items.length, Items: Items.length > 0 ? Items : undefined },
+    }
+  }
+
+  private create(config: DistributionConfig) {
+    if ([...this.all.values()].some((each) => each.config.CallerReference === config.CallerReference))
+      fail('DistributionAlreadyExists', 'The caller reference is associated with another distribution.')
+    this.check(config, false)
+    const state = {
+      id: this.newId(),
+      domain: `d${this.place.id(13)}.cloudfront.net`,
+      etag: '',
+      config,
+      changes: [],
+    }
+    this.all.set(state.id, state)
+    return this.deploy(state, config)
+  }
+
+  private update(state: State, config: DistributionConfig) {
+    const { place } = this
+    if (
+      place.is('cloudfrontThrottlesUpdates') &&
+      (state.changes[UPDATES_A_MINUTE - 1] ?? 0) > place.now() - MINUTE
+    )
+      fail('Throttling', 'Rate exceeded', 400)
+    if (place.is('cloudfrontRefusesUpdatesInProgress') && state.cancelDeployment)
+      fail('IllegalUpdate', 'The distribution cannot be updated while it is being deployed.')
+    if (config.CallerReference !== state.config.CallerReference)
+      fail('IllegalUpdate', 'The update contains modifications that are not allowed.')
+    this.check(config, true)
+    return this.deploy(state, config)
+  }
+
+  private check(config: DistributionConfig, updating: boolean): void {
+    checkShape(config, updating)
+    for (const association of behavioursOf(config).flatMap(lambdasOf)) this.rules.check(association)
+  }
+
+  /** An update during a deployment starts it over. */
+  private deploy(state: State, config: DistributionConfig) {
+    const { place, replicas } = this
+    state.config = withDefaults(structuredClone(config))
+    state.etag = this.newId()
+    state.changes = [place.now(), ...state.changes].slice(0, UPDATES_A_MINUTE)
+    replicas.hold(state.id, versionsIn(config))
+    state.cancelDeployment?.()
+    state.cancelDeployment = place.after(this.timing.deployment(state.id), () => {
+      state.deployed = state.config
+      state.cancelDeployment = undefined
+      replicas.release(state.id, versionsIn(state.config))
+    })
+    return this.describe(state)
+  }
+
+  private delete({ id, config, cancelDeployment }: State): undefined {
+    if (config.Enabled || cancelDeployment)
+      fail('DistributionNotDisabled', 'The distribution you are trying to delete has not been disabled.')
+    this.all.delete(id)
+    this.replicas.release(id)
+  }
+}
+
+/** CloudFront's distributions, and the replicas that they make of Lambda@Edge functions. */
+export const cloudfront: SimulatedService<Distributions> = {
+  name: 'cloudfront',
+  signingName: 'cloudfront',
+  protocol: 'rest-xml',
+  global: true,
+  sdk: () => import('@aws-sdk/client-cloudfront'),
+  switches: {
+    cloudfrontOldViewerLimits: 'Viewer events allow only 128 MB of memory, 5 seconds and 1 MB of code.',
+    cloudfrontRefusesUpdatesInProgress: 'A distribution takes no update while it is InProgress.',
+    cloudfrontThrottlesUpdates: 'A distribution takes three changes a minute.',
+    cloudfrontSeesRolesLate: 'For 45 seconds CloudFront takes a role that is new to it for a wrong one.',
+  },
+  create: (place) => new Distributions(place),
+}

@@ -1,0 +1,39 @@
+import type { Place } from '../place.ts'
+
+/** The copies of function versions at the edge. They outlast the last association, and nobody can delete them. */
+export class Replicas {
+  /** By a version's ARN: the distributions that hold it, and once there are none, how to stop its draining. */
+  private readonly versions = new Map<string, { holders: Set<string>; keep?: () => void }>()
+
+  constructor(
+    private readonly place: Place,
+    private readonly linger: (arn: string) => number,
+  ) {}
+
+  has(arn: string): boolean {
+    return this.versions.has(arn)
+  }
+
+  all(): Record<string, 'associated' | 'draining'> {
+    return Object.fromEntries(
+      [...this.versions].map(([arn, { keep }]) => [arn, keep ? 'draining' : 'associated']),
+    )
+  }
+
+  /** A distribution needs these, as well as any that edges may still be running for it. */
+  hold(distribution: string, arns: string[]): void {
+    for (const arn of arns) {
+      const { holders = new Set<string>(), keep } = this.versions.get(arn) ?? {}
+      keep?.()
+      this.versions.set(arn, { holders: holders.add(distribution) })
+    }
+  }
+
+  /** A distribution needs none but these any more. */
+  release(distribution: string, except: string[] = []): void {
+    for (const [arn, version] of this.versions) {
+      if (except.includes(arn) || !version.holders.delete(distribution) || version.holders.size > 0) continue
+      version.keep = this.place.after(this.linger(arn), () => this.versions.delete(arn))
+    }
+  }
+}
