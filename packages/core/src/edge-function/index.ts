@@ -1,5 +1,10 @@
+import type { z } from 'zod'
 import type { Kind } from '../engine/kind.ts'
+import { edgeFunction } from './kind.ts'
+import type { edgeFunctionSpec } from './spec.ts'
 
-export type Specs = Record<never, never>
+export interface Specs {
+  EdgeFunction: z.input<typeof edgeFunctionSpec>
+}
 
-export const kinds: Kind[] = []
+export const kinds: Kind[] = [edgeFunction]

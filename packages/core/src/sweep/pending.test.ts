@@ -10,7 +10,9 @@ test('any set of versions survives being written as tags that Lambda accepts', (
     fc.property(sets, (numbers) => {
       const tags = pendingTags({ owner, since: 5000, versions: numbers.map(String) })
       for (const key of Object.keys(tags)) expect(key).toMatch(/^[\w./-]{1,128}$/)
-      expect(pendingIn(tags).flatMap((each) => each.versions)).toEqual(numbers.sort((a, b) => a - b).map(String))
+      expect(pendingIn(tags).flatMap((each) => each.versions)).toEqual(
+        numbers.sort((a, b) => a - b).map(String),
+      )
     }),
   )
 })
@@ -21,5 +23,7 @@ test('an empty list of versions never marks the whole function', () => {
 
 test('a tag that only looks like a mark is not one', () => {
   const [[key, value]] = Object.entries(pendingTags({ owner, since: 0 }))
-  expect(pendingIn({ [key]: 'true', [`${key}/versions/`]: value, [`${key}/versions/all`]: value })).toEqual([])
+  expect(pendingIn({ [key]: 'true', [`${key}/versions/`]: value, [`${key}/versions/all`]: value })).toEqual(
+    [],
+  )
 })

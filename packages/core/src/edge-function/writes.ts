@@ -1,0 +1,206 @@
+import prettyMs from 'pretty-ms'
+import { type AwsError, isAwsError } from '../aws/errors.ts'
+import { MINUTE, SECOND } from '../clock.ts'
+import { type Change, type Decision, Halt, stall, type Write, wait } from '../engine/decision.ts'
+import { mapChanges } from '../engine/declared.ts'
+import type { Deciding } from '../engine/kind.ts'
+import { type Mark, markToTags } from '../engine/marks.ts'
+import { hash } from '../hash.ts'
+import type { Version } from '../lambda/function.ts'
+import { lambda } from '../lambda/service.ts'
+import type { Difference } from './associations.ts'
+import type { Code } from './code.ts'
+import type { Seen } from './observe.ts'
+import { type Memory, markChanges, notesOf, revisionOf } from './records.ts'
+import { digestOfSha, settingsInput } from './settings.ts'
+import type { Spec } from './spec.ts'
+import { updateDistribution } from './updater.ts'
+
+export type Situation = Deciding<Spec, Seen, Memory>
+
+/** IAM's changes take seconds to spread, and sometimes minutes. */
+const ROLE_PATIENCE = 3 * MINUTE
+
+const halt = (decision: Decision<Memory>) => new Halt(decision as Halt['decision'])
+
+/** A role that is still propagating and one with a wrong trust policy get the same answer. Only time tells. */
+function roleRefusal({ memory, now }: Situation, role: string, error: unknown): Halt | undefined {
+  if (!isAwsError(error, 'refused') || !/cannot be assumed|must be assumable/.test(error.detail))
+    return undefined
+  const since = memory.roleRefused?.role === role ? memory.roleRefused.since : now
+  const found = { memory: { roleRefused: { role, since } } }
+  if (now - since < ROLE_PATIENCE)
+    return halt(wait('WaitingForRole', `Waiting for role ${role} to propagate.`, 10 * SECOND, found))
+  const who = error.operation === 'UpdateDistribution' ? 'Lambda@Edge' : 'Lambda'
+  const message = `${who} has been unable to assume role ${role} for over ${prettyMs(ROLE_PATIENCE)}. Its trust policy must allow sts:AssumeRole to both lambda.amazonaws.com and edgelambda.amazonaws.com.`
+  return halt(stall('RoleNotAssumable', message, found))
+}
+
+const needingRole = (
+  situation: Situation,
+  role: string | undefined,
+  write: Write<Memory>,
+): Write<Memory> => ({
+  ...write,
+  async perform(aws) {
+    try {
+      return { ...(await write.perform(aws)), roleRefused: undefined }
+    } catch (error) {
+      throw roleRefusal(situation, role ?? '', error) ?? error
+    }
+  },
+})
+
+/** An object that is missing from S3 may yet be uploaded, so only what we send ourselves can be rejected. */
+export const uploadRevision = (spec: Spec, code: Code): string | undefined =>
+  code.sha256 && hash([code.source, spec.role, spec.runtime, spec.handler, spec.memorySize, spec.timeout], 8)
+
+export function createFunction(
+  situation: Situation,
+  code: Code,
+  settings: Change[],
+  mark: Mark,
+): Write<Memory> {
+  const { functionName: FunctionName, role: Role, tags } = situation.spec
+  return needingRole(situation, Role, {
+    reason: 'Creating',
+    summary: `Create function ${FunctionName}`,
+    restores: [{ field: 'function', note: 'was deleted' }],
+    revision: uploadRevision(situation.spec, code),
+    async perform(aws) {
+      const Tags = { ...tags, ...markToTags(mark) }
+      await aws
+        .use(lambda)
+        .createFunction({ FunctionName, Role, ...settingsInput(settings), Code: code.input, Tags })
+      return { version: undefined }
+    },
+  })
+}
+
+export function updateSettings(
+  situation: Situation,
+  latest: Version,
+  code: Code,
+  changes: Change[],
+): Write<Memory> {
+  const { functionName: FunctionName, role } = situation.spec
+  const id = hash(changes, 8)
+  return needingRole(situation, role, {
+    reason: 'Updating',
+    summary: `Update the settings of function ${FunctionName}`,
+    id,
+    restores: changes,
+    revision: uploadRevision(situation.spec, code),
+    async perform(aws) {
+      const input = { FunctionName, RevisionId: latest.RevisionId, ...settingsInput(changes) }
+      await aws.use(lambda).updateFunctionConfiguration(input)
+      return { updated: { id } }
+    },
+  })
+}
+
+export const updateCode = ({ spec, mark }: Situation, latest: Version, code: Code): Write<Memory> => ({
+  reason: 'Updating',
+  summary: `Upload the code of function ${spec.functionName}`,
+  id: code.source,
+  // A local folder changes without the spec changing, and that is no drift.
+  restores: notesOf(mark).src === code.source ? [{ field: 'code', note: 'changed' }] : [],
+  revision: uploadRevision(spec, code),
+  async perform(aws) {
+    const input = { FunctionName: spec.functionName, RevisionId: latest.RevisionId, ...code.input }
+    const { CodeSha256 } = await aws.use(lambda).updateFunctionCode(input)
+    return { updated: { id: code.source, sha: digestOfSha(CodeSha256) } }
+  },
+})
+
+/** Sets the mark and the declared tags, or once those are right, removes tags. Nothing if all is right. */
+export function tagFunction(
+  { spec, seen }: Situation,
+  mark: Mark | undefined,
+  changes: Change[] = [],
+): Write<Memory> | undefined {
+  if (!seen.live) return undefined
+  const ours = markChanges(seen.live.tags, spec, mark)
+  const declared = mapChanges('tags', changes)
+  const Tags = { ...ours.set, ...declared.set }
+  const TagKeys = [...ours.remove, ...declared.remove]
+  const setting = Object.keys(Tags).length > 0
+  if (!setting && TagKeys.length === 0) return undefined
+  const Resource = seen.functionArn
+  return {
+    reason: 'Tagging',
+    summary: `${setting ? 'Tag' : 'Remove tags from'} function ${spec.functionName}`,
+    id: hash([Tags, TagKeys]),
+    restores: changes.filter((change) => (change.to !== undefined) === setting),
+    async perform(aws) {
+      const calls = aws.use(lambda)
+      await (setting ? calls.tagResource({ Resource, Tags }) : calls.untagResource({ Resource, TagKeys }))
+      return undefined
+    },
+  }
+}
+
+/** Edits a distribution towards what served before, or towards nothing. A refusal is simply tried again. */
+export function editDistribution(
+  { spec }: Situation,
+  { distribution, edit, changes }: Difference,
+): Write<Memory> {
+  const version = edit.attach[0]?.version
+  return {
+    reason: version ? 'Associating' : 'Detaching',
+    summary: version
+      ? `Attach version ${version} of function ${spec.functionName} to distribution ${distribution.id}`
+      : `Detach function ${spec.functionName} from distribution ${distribution.id}`,
+    id: hash(changes),
+    perform: async (aws) => void (await updateDistribution(aws, distribution.id, edit)),
+  }
+}
+
+/** Edits a distribution towards the version that is wanted, which CloudFront may refuse. */
+export function associate(situation: Situation, target: Version, difference: Difference): Write<Memory> {
+  const write = editDistribution(situation, difference)
+  return needingRole(situation, target.Role, {
+    ...write,
+    restores: notesOf(situation.mark).good === target.Version ? difference.changes : [],
+    perform: (aws) =>
+      write.perform(aws).catch((error) => {
+        const refused = isAwsError(error) && error.code === 'InvalidLambdaFunctionAssociation'
+        throw (refused && associationRefusal(situation, target, difference, error)) || error
+      }),
+  })
+}
+
+/** One error code covers what passes, what is ours to fix and what is the version's fault. */
+function associationRefusal(
+  { spec, seen, memory, now }: Situation,
+  { Version: version, Role }: Version,
+  { distribution: { id }, edit }: Difference,
+  { detail }: AwsError,
+): Halt | undefined {
+  const [named = seen.functionArn] = /arn:[\w-]+:lambda:[\w-]+:\d+:function:[\w-]+/.exec(detail) ?? []
+  const [role = Role] = /arn:[\w-]+:iam::\d+:role\/\S+/.exec(detail) ?? []
+  if (/must be in an Active state/.test(detail))
+    return Halt.wait(
+      'VersionPending',
+      `Waiting for CloudFront to find the function Active: ${detail}`,
+      5 * SECOND,
+    )
+  if (/Update the IAM policy/.test(detail)) return Halt.stall('AccessDenied', detail)
+  // CloudFront checks the whole configuration, other people's functions included.
+  if (named !== seen.functionArn || role !== Role || edit.attach.length === 0)
+    return Halt.stall(
+      'DistributionRefused',
+      `Distribution ${id} takes no update until this is corrected: ${detail}`,
+    )
+  if (/must be assumable/.test(detail)) return undefined
+
+  const message = `CloudFront refused version ${version} in distribution ${id}: ${detail.replace(/\.$/, '')}.`
+  const { startedAt = now, summary = '' } = memory.release ?? {}
+  return halt(
+    wait('RollingBack', message, 0, {
+      rejected: { revision: revisionOf(version, spec), reason: 'CloudFrontRefused', message },
+      release: { revision: version, result: 'Failed', summary, startedAt },
+      memory: { release: { startedAt, summary } },
+    }),
+  )
+}
