@@ -1,25 +1,16 @@
 import { act, type Decision, firstFew, ready, stall, wait, withFindings } from '../engine/decision.ts'
-import { digestOfField } from '../engine/declared.ts'
-import type { Mark } from '../engine/marks.ts'
 import { awaitQuiet, trackQuiet } from '../engine/quiet.ts'
-import {
-  awaitActive,
-  awaitIdle,
-  awaitPublishable,
-  differences,
-  fingerprintOf,
-  type Version,
-} from '../lambda/function.ts'
+import { awaitActive, awaitIdle, awaitPublishable, fingerprintOf, type Version } from '../lambda/function.ts'
 import { holdsLatest, publishVersion } from '../lambda/publish.ts'
-import { covers, type Pending } from '../sweep/pending.ts'
 import { RECLAIM_WAIT } from '../sweep/sweep.ts'
 import { markForSweep, unmark } from '../sweep/writes.ts'
-import { compareAssociations, type Difference, wasDeclared } from './associations.ts'
+import { compareAssociations, wasDeclared } from './associations.ts'
 import { awaitDeployed, editNext, keepServing } from './deploy.ts'
+import { findings } from './findings.ts'
 import { obstacle } from './obstacles.ts'
-import { type Memory, markOn, notesOf, publishedByUs, revisionOf, withNotes } from './records.ts'
-import { compareFunction, type FunctionDifference } from './settings.ts'
+import { type Memory, notesOf, publishedByUs, revisionOf, withNotes } from './records.ts'
 import { slotName } from './spec.ts'
+import { survey, type Work } from './survey.ts'
 import {
   associate,
   createFunction,
@@ -33,18 +24,6 @@ import {
 
 /** A function has 50 tags. Past this many marks, old versions wait and then share one. */
 const MOST_PENDING_TAGS = 8
-
-/** All that differs from the spec. */
-interface Work {
-  fn: FunctionDifference
-  /** The version to serve, once `$LATEST` is as declared and has been published. */
-  target?: Version
-  distributions: Difference[]
-  /** The marks by which the sweeper would delete what we need. */
-  doomed: Pending[]
-  /** What must be on record before any of it is done. */
-  mark: Mark
-}
 
 type Phase = (situation: Situation, work: Work) => Decision<Memory> | undefined
 
@@ -60,29 +39,6 @@ export function decide(situation: Situation): Decision<Memory> {
     serving(situation, work)
   const held = decision.type === 'stall' ? (keepServing(situation) ?? decision) : decision
   return withFindings(findings(situation, work, decision), held)
-}
-
-function survey(situation: Situation): Work {
-  const { spec, seen, memory, owner, now } = situation
-  const { associations = [] } = spec
-  // A function that is being reclaimed still has what its last owner declared.
-  const former = seen.live && !seen.resource ? markOn(seen.live.tags, spec, owner) : undefined
-  const mark = former ? { ...situation.mark, declared: former.declared } : situation.mark
-  const fn = compareFunction(spec, seen, mark, memory)
-  const target = spec.version || fn.settings.length + fn.code.length === 0 ? seen.target : undefined
-  const distributions = compareAssociations(seen, associations, target?.Version ?? 'new', (each) =>
-    wasDeclared(mark, each),
-  )
-  const doomed = seen.pending.filter((each) => covers(each, target?.Version))
-
-  // What is being left stays on record until it has been, so that a crash loses nothing.
-  const slots = [...associations, ...distributions.flatMap((each) => each.edit.detach)]
-  const leaving = seen.distributions.filter((each) => !each.deployed).map((each) => each.id)
-  const at = [...new Set([...slots.map((each) => each.distributionId), ...leaving])].sort().join('.')
-  const declared = [...fn.declared, ...slots.map(slotName).map(digestOfField)].sort()
-  const outwaiting = notesOf(mark).reclaim && now < (memory.reclaimedAt ?? now) + RECLAIM_WAIT
-  const notes = { ...fn.notes, at, reclaim: doomed.length > 0 || outwaiting ? '1' : '' }
-  return { fn, target, distributions, doomed, mark: withNotes({ ...mark, declared }, notes) }
 }
 
 const record: Phase = (situation, { mark, fn }) => {
@@ -180,35 +136,6 @@ function serving(situation: Situation, work: Work): Decision<Memory> {
     tidy: seen.pending.length < MOST_PENDING_TAGS ? pruning : undefined,
     memory: { served, release: undefined, quiet: undefined, pruned: pruning ? undefined : version },
   })
-}
-
-/** What is told and remembered whichever phase decides. */
-function findings({ seen, memory, mark, now }: Situation, work: Work, decision: Decision<Memory>) {
-  const { fn, target, distributions, doomed } = work
-  const good = seen.versions?.find((each) => each.Version === notesOf(mark).good)
-  const edits = !seen.code && seen.live && good && !target ? differences(good, seen.live.latest) : []
-  const content = [...fn.code, ...fn.settings, ...edits]
-  const releasing = [...content, ...distributions.flatMap((each) => each.changes)]
-  const changes = [...releasing, ...fn.tags]
-  if (doomed.length > 0) changes.unshift({ field: 'deletion', note: 'is pending, and will be cancelled' })
-
-  const { version: earlier, ...begun } = memory.release ?? { startedAt: now, summary: '' }
-  const superseded = earlier !== undefined && earlier !== target?.Version && decision.type !== 'stall'
-  const summary = firstFew((content.length > 0 ? content : releasing).map((each) => each.field)) || 'version'
-  const starts =
-    superseded || (!memory.release && decision.type === 'act' && (releasing.length > 0 || !target))
-  const under = starts ? { startedAt: now, summary } : memory.release
-  const isNew = target && target.Version !== notesOf(mark).good && decision.type === 'act'
-  return {
-    changes,
-    release: superseded ? { ...begun, revision: earlier, result: 'Superseded' as const } : undefined,
-    memory: {
-      release: under && isNew ? { ...under, version: target.Version } : under,
-      version: (seen.resource?.mark && target?.Version) || memory.version,
-      reclaimedAt: doomed.length === 0 && notesOf(mark).reclaim ? memory.reclaimedAt : undefined,
-      pruned: undefined,
-    },
-  }
 }
 
 /** Never waits for replicas: what they hold is left to the sweeper. */

@@ -26,27 +26,27 @@ export function awaitDeployed({ spec, seen }: Situation, reason = 'Deploying'): 
 }
 
 /**
- * While a release cannot go on, the last good version is kept serving: it returns to the slots that a refused
- * version reached, and to those that were lost.
+ * While a release cannot go on, the last good version is kept serving: it returns to the slots that were
+ * lost, and after a refusal to those that a newer version had reached.
  */
 export function keepServing(situation: Situation): Decision<Memory> | undefined {
   const { spec, seen, mark, memory, rejected, now } = situation
   const { good } = notesOf(mark)
   if (!good || !seen.live) return undefined
-  const refused = rejected?.reason === 'CloudFrontRefused' ? rejected.revision.split('.')[0] : undefined
+  const refused = rejected?.reason === 'CloudFrontRefused'
   const wasServed = memory.served === revisionOf(good, spec)
   const places = (spec.associations ?? []).filter((place) => {
     const distribution = seen.distributions.find((each) => each.id === place.distributionId)
     if (!distribution || whyNot(distribution, seen.functionArn, place)) return false
     const current = attachedIn(distribution, seen).find((each) => each.slot === slotName(place))
-    return current ? current.version === refused : wasServed
+    return current ? refused && current.version !== good : wasServed
   })
   const edit = editNext(
     compareAssociations(seen, places, good, () => false),
     (difference) => ({
       ...editDistribution(situation, difference),
       reason: refused ? 'RollingBack' : 'Associating',
-      restores: difference.changes,
+      restores: refused ? [] : difference.changes,
     }),
   )
   if (edit)

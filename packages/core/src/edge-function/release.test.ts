@@ -135,6 +135,35 @@ describe('a release', () => {
   })
 })
 
+describe('code that Lambda refuses', () => {
+  test('leaves the old version serving, and is not sent again', async () => {
+    const { world, edge, id } = await scene()
+    await world.converge(owning({ associations: [on(id)] }))
+    const tooLarge = new Fault(
+      'InvalidParameterValueException',
+      'Unzipped size must be smaller than 262144000 bytes',
+    )
+    world.sandbox.intercept(({ operation }) => (operation === 'UpdateFunctionCode' ? tooLarge : undefined))
+    world.forget()
+    await world.converge(owning({ code: source(2), associations: [on(id)] }), 'AwsRefused')
+    await world.clock.advance(10 * MINUTE)
+    expect([edge.running(id), world.writes()]).toEqual(['1', ['UpdateFunctionCode']])
+  })
+
+  test('is tried again if it is in S3, where it may yet arrive', async () => {
+    const { world, edge } = await scene()
+    const noSuchKey = new Fault('InvalidParameterValueException', 'S3 Error Code: NoSuchKey.')
+    const arrive = world.sandbox.intercept(({ operation }) =>
+      operation === 'CreateFunction' ? noSuchKey : undefined,
+    )
+    const object = owning({ code: { s3: { bucket: 'code', key: 'late.zip' } } })
+    await world.converge(object, 'AwsRefused')
+    arrive()
+    await world.until(object, 'Ready')
+    expect(edge.versions()).toEqual(['1'])
+  })
+})
+
 describe('a role', () => {
   test('that is still propagating is waited for', async () => {
     const { world, edge, id } = await scene()
@@ -216,6 +245,17 @@ describe('a version that CloudFront refuses', () => {
     expect(running()).toEqual(['2', '2'])
   })
 
+  test('also takes back an unfinished release that it had superseded', async () => {
+    const { world, edge, running, good, bad } = await refused()
+    await world.converge(good)
+    await world.converge({ ...good, spec: { ...good.spec, code: source('unfinished') } }, 'Deploying')
+    await world.converge(bad, 'CloudFrontRefused')
+    expect([running(), edge.versions()]).toEqual([
+      ['1', '1'],
+      ['1', '2', '3'],
+    ])
+  })
+
   test('is rolled back by a one-shot apply too, and going back to the old spec deploys nothing', async () => {
     const { world, edge, running, good, bad } = await refused()
     await world.apply([good])
@@ -286,6 +326,22 @@ describe('updating a distribution', () => {
     await world.converge(owning({ associations: [on(id)] }), 'SlotTaken')
     await world.clock.advance(5 * MINUTE)
     expect(edge.serving(id)).toEqual({ 'viewer-request': other })
+  })
+
+  test("does not blame our version for CloudFront's objection to another function", async () => {
+    const { world, edge, id } = await scene()
+    const fault = new Fault(
+      'InvalidLambdaFunctionAssociation',
+      `The function is not valid. Function: ${arnOf('headers-old', 1)}`,
+    )
+    const correct = world.sandbox.intercept(({ operation }) =>
+      operation === 'UpdateDistribution' ? fault : undefined,
+    )
+    const object = owning({ associations: [on(id)] })
+    await world.converge(object, 'DistributionRefused')
+    correct()
+    await world.until(object, 'Ready')
+    expect(edge.running(id)).toBe('1')
   })
 
   test('goes on after an ETag that moved by itself', async () => {

@@ -127,6 +127,30 @@ describe('the sweeper', () => {
     expect(edge.names().sort()).toEqual(['a', 'b'])
   })
 
+  test('says so if it may read no function at all', async () => {
+    const { world, edge } = await scene()
+    await edge.createFunction()
+    world.sandbox.intercept(({ operation }) => (operation === 'GetFunction' ? 'deny' : undefined))
+    expect((await world.sweep()).errors).toEqual([expect.stringContaining('Allow lambda:GetFunction')])
+  })
+
+  test('sends no delete on a reading of the mark that has grown old', async () => {
+    const { world, edge } = await scene()
+    await world.apply([owning()])
+    await world.remove([owning()])
+    let late = 0
+    const clock = {
+      now: () => world.clock.now() + late,
+      after: (...call) => world.clock.after(...call),
+      hold: (work) => world.clock.hold(work),
+    }
+    world.sandbox.intercept(({ operation }) => {
+      if (operation === 'GetFunction') late += 11 * SECOND
+    })
+    expect((await world.sweep({ clock })).leftovers).toMatchObject([{ reason: 'SweepFailed' }])
+    expect(edge.names()).toEqual(['headers'])
+  })
+
   test('reads the mark again before it deletes', async () => {
     const { world, edge } = await scene()
     await world.apply([owning()])

@@ -1,3 +1,62 @@
+import assert from 'node:assert'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { CloudFront } from '@aws-sdk/client-cloudfront'
+import { Lambda } from '@aws-sdk/client-lambda'
+import { sweep } from '@evenkeel/core'
+import { cloudfront } from '../cloudfront/index.ts'
+import { lambda } from '../lambda/index.ts'
 import type { Story } from './story.ts'
 
-export const edgeFunctionStories: Story[] = []
+const MINUTE = 60_000
+
+const story: Story = {
+  title: 'EdgeFunction: a teardown that does not wait for replicas, and leaves nothing',
+  async tell({ sandbox, say, show, apply, until, delete: remove }) {
+    const edge = () => sandbox.inspect(cloudfront)
+    const headers = () => sandbox.inspect(lambda).functions.get('headers')
+    const usual = { ...edge().timing }
+    Object.assign(edge().timing, { deployment: () => 1.5 * MINUTE, replicas: () => 4 * MINUTE })
+    const { Distribution } = await new CloudFront(sandbox.config).createDistribution({
+      DistributionConfig: {
+        CallerReference: 'preview',
+        Comment: 'A preview environment',
+        Enabled: true,
+        Origins: { Quantity: 1, Items: [{ Id: 'site', DomainName: 'origin.example.com' }] },
+        DefaultCacheBehavior: { TargetOriginId: 'site', ViewerProtocolPolicy: 'redirect-to-https' },
+      },
+    })
+    const id = Distribution?.Id ?? ''
+
+    say('A preview environment gets a Lambda@Edge function.')
+    await apply('edge-function.yaml', { E1ABCDEF: id, 'interval: 1m': 'interval: 1s' })
+    const { outputs } = await until('EdgeFunction/headers', 'Ready')
+    assert.deepEqual(edge().serving(id), { 'origin-response': outputs?.versionArn })
+    show(`distribution ${id}: every edge runs version ${outputs?.version} on origin-response`)
+
+    say('The environment is torn down. The object goes as soon as the distribution has deployed.')
+    const installation = headers()?.tags['evenkeel.dev/owner']?.split('/')[0]
+    await remove('edge-function.yaml')
+    assert.deepEqual(edge().serving(id), {})
+    show(`distribution ${id}: no function`)
+    const deletion = new Lambda(sandbox.config).deleteFunction({ FunctionName: 'headers' })
+    const refusal = await deletion.catch((error: Error) => error.message.split('. ')[0])
+    if (typeof refusal === 'string') show(`DeleteFunction: ${refusal}`)
+
+    say(
+      'Replicas stay for hours, and here for minutes. The sweeper finds the function by its tag, and keeps trying.',
+    )
+    while (headers()) {
+      const { leftovers, errors } = await sweep({ ...sandbox.config, installation })
+      const ours = leftovers.find((each) => each.resource === outputs?.functionArn)
+      assert.deepEqual(errors, [])
+      assert.match(ours?.reason ?? 'Deleted', /^(ReplicasDraining|Deleted)$/)
+      assert.ok(ours || !headers(), 'The sweeper did not find the function')
+      if (ours) say(`  sweep | headers | ${ours.message}`)
+      if (headers()) await sleep(2000)
+    }
+    show('function headers: gone')
+    Object.assign(edge().timing, usual)
+  },
+}
+
+export const edgeFunctionStories: Story[] = [story]

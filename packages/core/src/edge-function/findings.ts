@@ -1,0 +1,48 @@
+import { type Decision, type Findings, firstFew } from '../engine/decision.ts'
+import { differences } from '../lambda/function.ts'
+import { type Memory, notesOf } from './records.ts'
+import type { Work } from './survey.ts'
+import type { Situation } from './writes.ts'
+
+/** What is told and remembered whichever phase decides. */
+export function findings(situation: Situation, work: Work, decision: Decision<Memory>): Findings<Memory> {
+  const { seen, memory, mark } = situation
+  const { fn, target, distributions, doomed } = work
+  const good = seen.versions?.find((each) => each.Version === notesOf(mark).good)
+  const theirEdits = !seen.code && seen.live && good && !target ? differences(good, seen.live.latest) : []
+  const content = [...fn.code, ...fn.settings, ...theirEdits]
+  const places = distributions.flatMap((each) => each.changes)
+  const reclaiming =
+    doomed.length > 0 ? [{ field: 'deletion', note: 'is pending, and will be cancelled' }] : []
+
+  const fields = (content.length > 0 ? content : places).map((each) => each.field)
+  const { ended, underWay } = trackRelease(situation, work, decision, fields)
+  return {
+    changes: [...reclaiming, ...content, ...places, ...fn.tags],
+    release: ended,
+    memory: {
+      release: underWay,
+      version: (seen.resource?.mark && target?.Version) || memory.version,
+      reclaimedAt: doomed.length === 0 && notesOf(mark).reclaim ? memory.reclaimedAt : undefined,
+      pruned: undefined,
+    },
+  }
+}
+
+/** A release begins with its first write, and is superseded if it has a version and another is wanted. */
+function trackRelease(
+  { memory: { release }, mark, now }: Situation,
+  { target }: Work,
+  { type }: Decision<Memory>,
+  fields: string[],
+): { ended?: Findings<Memory>['release']; underWay: Memory['release'] } {
+  const version = target?.Version === notesOf(mark).good ? undefined : target?.Version
+  const fresh = { startedAt: now, summary: firstFew(fields) || 'version', version }
+  if (release?.version && release.version !== target?.Version && type !== 'stall') {
+    const { startedAt, summary } = release
+    return { ended: { revision: release.version, result: 'Superseded', startedAt, summary }, underWay: fresh }
+  }
+  if (type !== 'act') return { underWay: release }
+  if (release) return { underWay: { ...release, version: version ?? release.version } }
+  return { underWay: fields.length > 0 || !target ? fresh : undefined }
+}

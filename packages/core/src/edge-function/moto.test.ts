@@ -1,0 +1,40 @@
+import { Lambda } from '@aws-sdk/client-lambda'
+import { apply, plan, remove, sweep } from '@evenkeel/core'
+import { expect, onTestFinished, test } from 'vitest'
+import { startMoto } from '../../../../test/support/moto.ts'
+import { owning, source } from './edge.fixtures.ts'
+
+/** moto checks that a function's role exists, and evenkeel has no IAM client. */
+function createRole(endpoint) {
+  const Statement = [
+    { Effect: 'Allow', Action: 'sts:AssumeRole', Principal: { Service: 'lambda.amazonaws.com' } },
+  ]
+  const AssumeRolePolicyDocument = JSON.stringify({ Version: '2012-10-17', Statement })
+  return fetch(endpoint, {
+    method: 'POST',
+    headers: { authorization: 'AWS4-HMAC-SHA256 Credential=moto/20270101/us-east-1/iam/aws4_request' },
+    body: new URLSearchParams({
+      Action: 'CreateRole',
+      Version: '2010-05-08',
+      RoleName: 'edge',
+      AssumeRolePolicyDocument,
+    }),
+  })
+}
+
+// moto drops Lambda@Edge associations and has no replicas, so this covers the function's side only.
+test('moto takes a function from creation through a release to the sweep', async () => {
+  const moto = await startMoto()
+  onTestFinished(() => moto.stop())
+  expect((await createRole(moto.config.endpoint)).ok).toBe(true)
+  const lambda = new Lambda(moto.config)
+
+  for (const revision of [1, 2]) {
+    const { objects } = await apply([owning({ code: source(revision) })], moto.config)
+    expect(objects[0]).toMatchObject({ state: 'Ready', outputs: { version: String(revision) } })
+  }
+  expect((await plan([owning({ code: source(2) })], moto.config)).objects[0].changes).toEqual([])
+  await remove([owning()], moto.config)
+  expect((await sweep(moto.config)).leftovers).toMatchObject([{ deleted: true }])
+  expect((await lambda.listFunctions({})).Functions).toEqual([])
+}, 120_000)
