@@ -5,7 +5,8 @@ import { environmentFor } from '../../packages/sandbox/src/sandbox.ts'
 for (const name of Object.keys(process.env)) {
   if (/^(AWS_|KUBERNETES_SERVICE_)/.test(name)) delete process.env[name]
 }
-Object.assign(process.env, environmentFor('http://127.0.0.1:1'), {
+const nowhere = Object.entries(environmentFor('http://127.0.0.1:1')).filter(([, value]) => value)
+Object.assign(process.env, Object.fromEntries(nowhere), {
   AWS_CONFIG_FILE: devNull,
   AWS_SHARED_CREDENTIALS_FILE: devNull,
   AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',

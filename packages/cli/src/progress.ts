@@ -17,7 +17,7 @@ export async function showProgress(): Promise<Progress> {
   const started = Date.now()
   const elapsed = () => `${((Date.now() - started) / 1000).toFixed(1)}s`.padStart(7)
   const line = (object: ObjectRef, text: string) => `${elapsed()} ${labelOf(object)}: ${printable(text)}`
-  if (!stream.isTTY || process.env.CI) {
+  if (!stream.isTTY || !stream.rows || process.env.CI) {
     return {
       onEvent(event) {
         const told = event.type === 'warning' || (event.type === 'status' && event.state === 'Reconciling')

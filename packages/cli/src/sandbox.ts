@@ -13,7 +13,9 @@ const quoted = (value: string) =>
 export async function runSandbox(flags: SandboxOptions & { kubernetes?: boolean }, signal: AbortSignal) {
   const sandbox = await startSandbox(flags)
   const plane = flags.kubernetes ? await startCluster(root, console.error) : undefined
-  const lines = Object.entries(sandbox.env).map(([name, value]) => `export ${name}=${quoted(value)}`)
+  const lines = Object.entries(sandbox.env).map(([name, value]) =>
+    value === undefined ? `unset ${name}` : `export ${name}=${quoted(value)}`,
+  )
   if (plane)
     lines.push(
       `export KUBECONFIG=${quoted(plane.kubeconfig)}`,

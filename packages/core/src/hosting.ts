@@ -11,7 +11,7 @@ export {
 } from './engine/environment.ts'
 export { duration } from './engine/fields.ts'
 export type { Host } from './engine/host.ts'
-export type { IamStatement, Kind } from './engine/kind.ts'
+export { ENGINE_IAM, type IamStatement, type Kind } from './engine/kind.ts'
 export { Loop } from './engine/loop.ts'
 export { API_VERSION, GROUP, keyOf, type Managed } from './engine/object.ts'
 export { reportOf } from './engine/status.ts'

@@ -43,6 +43,14 @@ export type Answer = Response | 'cut' | 'hang'
 const LONGEST_STALENESS = 10_000
 const SCOPE = /Credential=([^/]+)\/\d+\/([^/]+)\/([^/]+)\//
 
+function scopeOf({ headers, body }: Request): Record<string, string | undefined> {
+  // Trading a web identity for keys is the one call that is made without any.
+  if (!headers.authorization && body.includes('Action=AssumeRoleWithWebIdentity'))
+    return { signingName: 'sts' }
+  const [, accessKeyId, region, signingName] = SCOPE.exec(String(headers.authorization)) ?? []
+  return { accessKeyId, region, signingName }
+}
+
 /** What AWS does before a service sees a call: routing, validation, quotas. Signatures are taken on trust. */
 export class FrontDoor {
   readonly interceptors = new Set<Interceptor>()
@@ -57,7 +65,7 @@ export class FrontDoor {
   ) {}
 
   async answer(request: Request): Promise<Answer> {
-    const [, accessKeyId = '', region, signingName] = SCOPE.exec(String(request.headers.authorization)) ?? []
+    const { accessKeyId = '', region, signingName } = scopeOf(request)
     const service = this.services.find(
       (each) => each.signingName === signingName && (each.handles?.(request.url.pathname) ?? true),
     )

@@ -27,7 +27,7 @@ export interface Sandbox {
   /** For an SDK client's constructor, and for evenkeel's options. */
   config: { endpoint: string; region: string; credentials: { accessKeyId: string; secretAccessKey: string } }
   /** Lay these over a process's environment, and it reaches the sandbox and nothing else. */
-  env: Record<string, string>
+  env: Record<string, string | undefined>
   /** The latest calls, the oldest first. Empty it to count from a given moment. */
   calls: Call[]
   /** A service's state, to see what is really serving. */
@@ -108,8 +108,8 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
   }
 }
 
-/** Also blanks what would outrank these: a profile, a session, or an endpoint for a single service. */
-export function environmentFor(endpoint: string): Record<string, string> {
+/** Also unsets or replaces what would outrank these: a profile, a session, or an endpoint for a single service. */
+export function environmentFor(endpoint: string): Sandbox['env'] {
   const overriding = Object.keys(process.env).filter((name) => name.startsWith('AWS_ENDPOINT_URL_'))
   return {
     ...Object.fromEntries(overriding.map((name) => [name, endpoint])),
@@ -118,8 +118,8 @@ export function environmentFor(endpoint: string): Record<string, string> {
     AWS_REGION: DEFAULT_REGION,
     AWS_ACCESS_KEY_ID: 'sandbox',
     AWS_SECRET_ACCESS_KEY: 'sandbox',
-    AWS_SESSION_TOKEN: '',
-    AWS_PROFILE: '',
+    AWS_SESSION_TOKEN: undefined,
+    AWS_PROFILE: undefined,
     AWS_EC2_METADATA_DISABLED: 'true',
   }
 }

@@ -38,6 +38,8 @@ function categoryOf({ name, $metadata }: SdkError): ErrorCategory {
   const status = $metadata?.httpStatusCode
   if (THROTTLED.test(name) || status === 429) return 'throttled'
   if (CREDENTIALS.test(name)) return 'credentials'
+  // An answer that is not AWS's, such as a proxy's error page, must not pass for "not found".
+  if (name === 'SyntaxError') return 'transient'
   // A success status on an error means that the body was cut short.
   if (status === undefined || status < 400 || status >= 500 || status === 408) return 'transient'
   if (name.startsWith('AccessDenied') || status === 403) return 'denied'

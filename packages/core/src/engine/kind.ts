@@ -112,3 +112,6 @@ export interface Kind<
     read(aws: Aws, values: string[]): Promise<{ name: string; spec: Record<string, unknown> }>
   }
 }
+
+/** What the engine needs whatever the kind: for an AwsAccount, and for a `stackOutputRef`. */
+export const ENGINE_IAM: IamStatement[] = [{ actions: ['sts:AssumeRole', 'cloudformation:DescribeStacks'] }]

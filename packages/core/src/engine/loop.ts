@@ -67,6 +67,7 @@ export class Loop {
     this.tracking.delete(key)
     this.scheduler.remove(key)
     if (object) this.wakeDeparting(object)
+    if (object?.deleting && this.env.mode === 'continuous') this.wakeHeirs(object)
   }
 
   /** Steps an object now, because something that it reads has changed. */
@@ -112,6 +113,15 @@ export class Loop {
     await stopped
     clearTimeout(impatient)
     await this.env.connections.close()
+  }
+
+  private wakeHeirs(departed: Managed): void {
+    const resourceOf = (object: Managed) => object.status?.memory?.target?.resource
+    for (const peer of this.env.catalog.peersOf(departed)) {
+      if (peer.deleting) continue
+      // One that has no target yet is in its first step, which may have read the old mark.
+      if ((resourceOf(peer) ?? resourceOf(departed)) === resourceOf(departed)) this.wake(peer, 'release')
+    }
   }
 
   private wakeDeparting(dependant: Managed): void {

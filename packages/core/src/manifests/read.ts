@@ -1,4 +1,5 @@
 import { resolve } from 'node:path'
+import { distance } from 'fastest-levenshtein'
 import { awsAccount } from '../engine/account.ts'
 import { GROUP, isRecord } from '../engine/object.ts'
 import { type Path, type Problem, showPath, valueAt } from '../engine/validate.ts'
@@ -51,7 +52,7 @@ function concernsUs({ apiVersion, kind }: Item): boolean {
   if (group?.toLowerCase().includes(GROUP.split('.')[0] as string)) return true
   const ourKind = [...kinds, awsAccount].some((each) => each.name === kind)
   // Other groups have a Stack too, and theirs is not ours. A group has a dot, and is far from our name.
-  return ourKind && (!group?.includes('.') || group.endsWith('keel.dev'))
+  return ourKind && (!group?.includes('.') || distance(group, GROUP) <= 2)
 }
 
 const isUnquoted = (value: unknown): value is Unquoted =>

@@ -59,7 +59,10 @@ test('an update needs the current ETag', async () => {
   const update = (IfMatch) => cdn.updateDistribution({ Id: Distribution.Id, IfMatch, DistributionConfig })
   world.sandbox.inspect(cloudfront).touch(Distribution.Id)
   await expect(update()).rejects.toMatchObject({ name: 'InvalidIfMatchVersion' })
-  await expect(update(ETag)).rejects.toMatchObject({ name: 'PreconditionFailed', $metadata: { httpStatusCode: 412 } })
+  await expect(update(ETag)).rejects.toMatchObject({
+    name: 'PreconditionFailed',
+    $metadata: { httpStatusCode: 412 },
+  })
 })
 
 test.each([

@@ -28,6 +28,7 @@ export const sts: SimulatedService = {
         UserId: 'SANDBOX',
       }),
       assumeRole: assume,
+      assumeRoleWithWebIdentity: assume,
     }
     return { operations }
   },
