@@ -143,5 +143,13 @@ function crdOf(kind: (typeof definitions)[number]) {
   }
 }
 
+/** A chart can only hold files of its own folder, so it has a copy. */
 export default async () =>
-  Object.fromEntries(definitions.map((kind) => [`crds/${fileNameOf(kind)}.yaml`, toYaml(crdOf(kind))]))
+  Object.fromEntries(
+    definitions.flatMap((kind) =>
+      ['crds', 'deploy/chart/crds'].map((folder) => [
+        `${folder}/${fileNameOf(kind)}.yaml`,
+        toYaml(crdOf(kind)),
+      ]),
+    ),
+  )

@@ -1,0 +1,49 @@
+# The first part of every owner mark in AWS. Required. Keep it when you rebuild the cluster,
+# and never give two clusters the same one.
+installation: ""
+
+# The namespaces that may use the operator's own AWS identity, or ["*"]. By default, its own.
+allowNamespaces: []
+# Work on these namespaces only, with rights in these only. By default, all.
+watchNamespaces: []
+
+# The AWS region of objects that name none.
+region: ""
+# Multiplies the AWS quotas that the operator assumes. Below 1 leaves more to other tools.
+quotaScale: 1
+logLevel: info
+
+# Build the Dockerfile, and push it where your cluster can pull it.
+image:
+  repository: evenkeel
+  tag: "" # the chart's appVersion
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# One leads, and the other takes over.
+replicas: 2
+
+serviceAccount:
+  # For IRSA: eks.amazonaws.com/role-arn. Pod Identity needs none.
+  annotations: {}
+
+rbac:
+  # Lets the operator get Secrets by name, for secretKeyRef. It can never list or watch them.
+  readSecrets: true
+
+resources:
+  requests: { cpu: 100m, memory: 128Mi }
+  limits: { memory: 512Mi }
+
+env: []
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+priorityClassName: ""
+
+# These need the Prometheus Operator's CRDs, and for the dashboard, Grafana's sidecar.
+monitoring:
+  serviceMonitor: false
+  alerts: false
+  dashboard: false
+  labels: {}

@@ -1,0 +1,29 @@
+import { execFileSync } from 'node:child_process'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { parseAllDocuments } from 'yaml'
+import { condaPrograms } from '../packages/sandbox/src/kubernetes/programs.ts'
+
+export const CHART = fileURLToPath(new URL('../deploy/chart', import.meta.url))
+
+export const helmProgram = async (): Promise<string> =>
+  join(
+    await condaPrograms('helm', ['kubernetes-helm'], () =>
+      console.log('Installing Helm from conda-forge, once.'),
+    ),
+    'helm',
+  )
+
+/** The chart's objects for these values. It reaches no cluster. */
+export async function renderChart(
+  values: object,
+  namespace = 'evenkeel',
+): Promise<Record<string, unknown>[]> {
+  const args = ['template', 'evenkeel', CHART, '--namespace', namespace, '--values', '-']
+  const text = execFileSync(await helmProgram(), args, {
+    input: JSON.stringify(values),
+    encoding: 'utf8',
+    stdio: 'pipe',
+  })
+  return parseAllDocuments(text).flatMap((document) => document.toJS() ?? [])
+}

@@ -1,0 +1,107 @@
+import { cpSync, mkdtempSync, readFileSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { reportOf } from '@evenkeel/core/hosting'
+import { startCluster } from '@evenkeel/sandbox/tour'
+import getPort from 'get-port'
+import { Daemon } from '../../packages/sandbox/src/kubernetes/daemon.ts'
+import { renderChart } from '../../scripts/helm.ts'
+import { ROOT } from './command.ts'
+import { openLiveWorld } from './live.ts'
+
+/** Waits, in real time, until the probe gives something. */
+export async function eventually(probe, limit = 60_000) {
+  for (const deadline = Date.now() + limit; ; await sleep(100)) {
+    const found = await probe()
+    if (found) return found
+    if (Date.now() > deadline) throw new Error(`Never so: ${probe}`)
+  }
+}
+
+/** What the Dockerfile's last stage copies, alone in a folder, and its entry point there. */
+function unpackImage() {
+  const dockerfile = readFileSync(join(ROOT, 'Dockerfile'), 'utf8')
+  const [, from, to] = /^COPY --from=build \/source\/(\S+) (\S+)$/m.exec(dockerfile)
+  const folder = mkdtempSync(join(tmpdir(), 'evenkeel-image-'))
+  cpSync(join(ROOT, from), join(folder, to), { recursive: true })
+  const [, ...args] = JSON.parse(/^ENTRYPOINT (.*)$/m.exec(dockerfile)[1])
+  return { folder, args: args.map((each) => (each.startsWith(to) ? join(folder, each) : each)) }
+}
+
+/**
+ * A real control plane and a sandbox. Its operators are the image's files and command, with the chart's
+ * arguments, under the chart's ServiceAccount.
+ */
+export async function openCluster(sandboxOptions) {
+  const [plane, world] = await Promise.all([startCluster(ROOT, console.log), openLiveWorld(sandboxOptions)])
+  const image = unpackImage()
+  const operators = []
+  const { kubectl } = plane
+  const pathOf = ({ kind, metadata }) => ['-n', metadata.namespace ?? 'default', `${kind}/${metadata.name}`]
+  const apply = (objects, ...flags) =>
+    kubectl(
+      ['apply', ...flags, '-f', '-'],
+      JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [objects].flat() }),
+    )
+  const get = async (object) =>
+    JSON.parse((await kubectl(['get', ...pathOf(object), '--ignore-not-found', '-o', 'json'])) || 'null')
+  const createNamespace = (name, labels) =>
+    apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } })
+
+  async function install(values = {}, namespace = 'evenkeel') {
+    const objects = await renderChart(
+      { installation: 'test', allowNamespaces: ['default'], quotaScale: 1000, ...values },
+      namespace,
+    )
+    await createNamespace(namespace, { 'pod-security.kubernetes.io/warn': 'restricted' })
+    await apply(objects, '--warnings-as-errors')
+    const token = (await kubectl(['create', 'token', 'evenkeel', '-n', namespace])).trim()
+    const { args } = objects.find((each) => each.kind === 'Deployment').spec.template.spec.containers[0]
+    return async function startOperator({ server = undefined, env = {} } = {}) {
+      const address = `127.0.0.1:${await getPort({ host: '127.0.0.1' })}`
+      const own = args.map((each) => each.replace(':8080', address))
+      const KUBECONFIG = await plane.kubeconfigFor({ token, server })
+      const operator = new Daemon(process.execPath, [...image.args, ...own], {
+        ...world.env,
+        KUBECONFIG,
+        ...env,
+      })
+      operators.push(operator)
+      await operator.until(async () => (await fetch(`http://${address}/readyz`)).ok)
+      const metrics = async () => (await fetch(`http://${address}/metrics`)).text()
+      return Object.assign(operator, { address, metrics })
+    }
+  }
+
+  /** Waits until the object's current generation has this state or reason, and returns the object. */
+  async function until(object, wanted, test = (_status) => true, limit = 60_000) {
+    let found
+    const arrived = async () => {
+      found = await get(object)
+      const report = found && reportOf({ status: found.status, generation: found.metadata.generation })
+      return wanted === 'Gone'
+        ? !found
+        : [report?.state, report?.reason].includes(wanted) && test(found.status)
+    }
+    await eventually(arrived, limit).catch(() => {
+      const log = operators.at(-1)?.output.slice(-2000)
+      throw new Error(
+        `${object.metadata.name} never became ${wanted}: ${JSON.stringify(found?.status)}\n${log}`,
+      )
+    })
+    return found
+  }
+
+  return {
+    ...{ plane, world, kubectl, apply, get, until, install, createNamespace, pathOf },
+    async stopOperators() {
+      await Promise.all(operators.splice(0).map((each) => each.stop('SIGKILL')))
+    },
+    async close() {
+      await this.stopOperators()
+      await Promise.all([plane.stop(), world.close()])
+      rmSync(image.folder, { recursive: true })
+    },
+  }
+}
