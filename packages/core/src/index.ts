@@ -10,6 +10,7 @@ export {
   apply,
   type ObjectResult,
   type Options,
+  type PlanOptions,
   plan,
   type Result,
   remove as delete,

@@ -12,6 +12,8 @@ export interface Environment extends Surroundings {
   installation: string
   /** `plan` and `once` serve one-shot runs. `plan` writes nothing. */
   mode: 'plan' | 'once' | 'continuous'
+  /** In a plan: kinds may ask AWS for its own preview, which can take a write. */
+  preview?: boolean
   clock: Clock
   turns: Turns
   emit(event: EngineEvent): void

@@ -1,4 +1,5 @@
-import type { Purpose } from '../aws/aws.ts'
+import type { Aws, Purpose } from '../aws/aws.ts'
+import type { CommonSpec } from './common-spec.ts'
 import { type Change, type Decision, Halt, ready } from './decision.ts'
 import { refuseCycle, remainingDependants, unreadyDependency } from './dependencies.ts'
 import type { Carry, Environment } from './environment.ts'
@@ -6,11 +7,12 @@ import type { Kind, Observation } from './kind.ts'
 import type { Ledger } from './ledger.ts'
 import { ownerOf } from './marks.ts'
 import type { Managed } from './object.ts'
-import { claim, decideDeparture, decideOwned } from './ownership.ts'
+import { type Claim, claim, decideDeparture, decideOwned, type Situation } from './ownership.ts'
 import { describeTarget, type Resolved, resolve } from './resolve.ts'
-import { findHeir } from './succession.ts'
+import type { Target } from './status.ts'
+import { awaitHeir, findHeir, isBequeathed } from './succession.ts'
 
-/** The first half of a step, which writes nothing to AWS: resolve the spec, observe, and decide. */
+/** The first half of a step, which writes nothing to AWS, a preview aside: resolve the spec, observe, and decide. */
 export class Examination {
   resolved?: Resolved
   seen?: Observation
@@ -80,7 +82,14 @@ export class Examination {
     const owner = ownerOf(env.installation, object)
     const oneShot = env.mode !== 'continuous'
     const refresh = ledger.memory.refresh === true || (oneShot && !carry.begun)
-    const known = { spec, owner, oneShot, refresh, memory: ledger.memory.kind ?? {} }
+    const known = {
+      spec,
+      owner,
+      oneShot,
+      refresh,
+      planning: env.mode === 'plan',
+      memory: ledger.memory.kind ?? {},
+    }
     const previous = carry.previous?.digest === digest ? carry.previous.seen : undefined
     carry.previous = undefined
 
@@ -93,24 +102,54 @@ export class Examination {
       peers: () => env.catalog.peersOf(object).map((peer) => peer.spec),
     })
     this.seen = seen
-    const found = claim(owner, spec, seen, ledger.memory)
+    const found = this.settleOwnership(owner, spec, seen)
     const mark = ledger.secrets.any ? { ...found.mark, secrets: true as const } : found.mark
     const situation = { ...known, now: env.clock.now(), seen, mark, rejected: ledger.memory.rejected }
 
-    // An adoption counts once its mark is written, or at once where the kind cannot write one alone.
-    const unwritable = found.standing === 'adoptable' && !object.deleting && !kind.writeMark(situation, mark)
-    const ours = found.standing === 'ours' || found.standing === 'restored' || unwritable
+    const ours = found.standing === 'ours' || found.standing === 'restored'
+    const named = seen.resource?.mark?.owner
     ledger.remember({
       mark: ours ? mark : undefined,
       incarnation: ours ? seen.resource?.incarnation : undefined,
+      predecessor: ours && named !== owner ? named : undefined,
     })
 
-    const heir = object.deleting ? await findHeir(object, target, kind, env) : undefined
     const decision = object.deleting
-      ? decideDeparture(kind, situation, found, heir && ownerOf(env.installation, heir))
-      : decideOwned(kind, situation, found)
+      ? await this.depart(situation, found, target)
+      : await this.previewed(situation, decideOwned(kind, situation, found), aws, found)
     this.changes = ledger.secrets.redactChanges(decision.changes ?? [], mark.secrets === true)
     return decision
+  }
+
+  /** An adoption counts once its mark is written, or at once where the kind cannot write one alone. */
+  private settleOwnership(owner: string, spec: CommonSpec, seen: Observation): Claim {
+    const { object, kind, env, ledger } = this
+    const found = claim(owner, spec, seen, ledger.memory)
+    // A one-shot deletion cannot remember an adoption that left no mark, so there the spec alone decides.
+    if (!kind.lateMark || (object.deleting && env.mode === 'continuous')) return found
+    const inherited = found.standing === 'foreign' && isBequeathed(object, seen, env.catalog)
+    return found.standing === 'adoptable' || inherited ? { standing: 'restored', mark: found.mark } : found
+  }
+
+  private async depart(situation: Situation, found: Claim, target: Target): Promise<Decision<object>> {
+    const { object, kind, env, ledger } = this
+    const heir = await findHeir(object, target, kind, env)
+    const departure = decideDeparture(kind, situation, found, heir && ownerOf(env.installation, heir))
+    const unmarked = heir && kind.lateMark && ledger.memory.mark && departure.type === 'ready'
+    return unmarked ? awaitHeir(heir, departure) : departure
+  }
+
+  private async previewed(
+    situation: Situation,
+    planned: Decision<object>,
+    aws: Aws,
+    found: Claim,
+  ): Promise<Decision<object>> {
+    const { kind, env } = this
+    if (!env.preview || !kind.preview || found.standing === 'foreign' || situation.spec.suspend)
+      return planned
+    const sleep = (ms: number) => new Promise<void>((resolve) => env.clock.after(ms, resolve))
+    return kind.preview({ ...situation, aws: aws.for({ writer: {} }), sleep }, planned)
   }
 }
 

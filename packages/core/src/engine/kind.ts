@@ -26,6 +26,8 @@ interface Situation<Spec, Memory> {
   oneShot: boolean
   /** True once after a reconcile request, and at the start of a one-shot run: look up again what was pinned. */
   refresh: boolean
+  /** A `plan`: no write will be made, so a question that only a write can answer stays open. */
+  planning?: boolean
 }
 
 export interface Observing<Spec, Seen, Memory> extends Situation<Spec, Memory> {
@@ -43,6 +45,12 @@ export interface Deciding<Spec, Seen, Memory> extends Situation<Spec, Memory> {
   /** The mark that the resource carries, or is to be created with. Ownership is already settled. */
   mark: Mark
   rejected?: Rejection
+}
+
+export interface Previewing<Spec, Seen, Memory> extends Deciding<Spec, Seen, Memory> {
+  /** Allows writes. */
+  aws: Aws
+  sleep(ms: number): Promise<void>
 }
 
 /** Something that was marked for deletion, and what a sweep made of it. */
@@ -81,6 +89,8 @@ export interface Kind<
   progressDeadline: number
   /** Keep the resource on deletion even if we created it, unless `deletionPolicy` says otherwise. */
   retainByDefault?: boolean
+  /** Its mark can only travel with a real update, so until the next one memory says who has taken it over. */
+  lateMark?: boolean
   /** Dotted paths of fields that name local files: made absolute by the manifest reader, refused by the operator. */
   localPaths?: string[]
   /** Rewrites a spec that sets one of `localPaths`, before variables and validation. Throws `Halt`. */
@@ -97,6 +107,10 @@ export interface Kind<
   decide(situation: Deciding<Spec, Seen, Memory>): Decision<Memory>
   /** Reached only where the resource is ours to delete, or already gone. */
   decideDeletion(situation: Deciding<Spec, Seen, Memory>): Decision<Memory>
+  /** Clears away what a release in preparation has made, before the resource is retained or handed over. */
+  beforeRetaining?(situation: Deciding<Spec, Seen, Memory>): Decision<Memory> | undefined
+  /** For `plan --preview`: improves on the plan by asking AWS. It may write, but must leave nothing behind. */
+  preview?(situation: Previewing<Spec, Seen, Memory>, planned: Decision<Memory>): Promise<Decision<Memory>>
   /** Writes the mark and nothing else. `undefined` where a mark can only travel with a real update. */
   writeMark(situation: Deciding<Spec, Seen, Memory>, mark: Mark): Write<Memory> | undefined
 

@@ -23,7 +23,7 @@ export function claim(owner: string, spec: CommonSpec, { resource }: Observation
     return { standing: 'ours', mark: { ...live, origin: live.origin } }
   if (live?.owner === owner)
     return { standing: remembered ? 'restored' : 'ours', mark: remembered ?? adopted }
-  if (live?.owner) {
+  if (live?.owner && live.owner !== (remembered && memory.predecessor)) {
     const standing = spec.adoptFrom === live.owner ? 'adoptable' : 'foreign'
     return { standing, mark: adopted, owner: live.owner }
   }
@@ -85,6 +85,8 @@ export function decideDeparture(
   if (deletes && !heir) return kind.decideDeletion(situation)
   if (standing === 'absent') return ready(`There is no ${resource}.`, { reason: 'Deleted' })
 
+  const chore = kind.beforeRetaining?.(situation)
+  if (chore) return chore
   const marked = seen.resource?.mark?.owner === owner
   const write = marked || heir ? kind.writeMark(situation, { ...mark, owner: heir }) : undefined
   if (!write) return left('Retained', heir ? `${heir} names it too` : 'it is retained')

@@ -41,6 +41,8 @@ export interface Memory {
   /** The mark as last seen, to put it back if another tool strips it. */
   mark?: Mark
   incarnation?: string
+  /** The owner that a late mark still names, although the resource has passed to this object. */
+  predecessor?: string
   /** A digest of the spec being worked on, with its variables replaced. */
   spec?: string
   /** This spec has been Ready, so a difference from now on is drift. */

@@ -1,8 +1,11 @@
-import type { Kind } from './kind.ts'
+import { SECOND } from '../clock.ts'
+import type { Catalog } from './catalog.ts'
+import { type Decision, wait } from './decision.ts'
+import type { Kind, Observation } from './kind.ts'
 import type { Managed } from './object.ts'
 import { describeTarget, resolve, type Surroundings } from './resolve.ts'
 import { Secrets } from './secrets.ts'
-import type { Target } from './status.ts'
+import { reportOf, type Target } from './status.ts'
 
 /** Another object in the namespace that names the same resource, as after a rename in Git. */
 export async function findHeir(
@@ -24,4 +27,27 @@ export async function findHeir(
     if (alike) return peer
   }
   return undefined
+}
+
+// A late mark cannot be handed over in AWS. The heir takes the resource from the object that is leaving,
+// which stays until it has.
+
+/** Whether an object of this namespace holds the resource, and is being deleted. */
+export function isBequeathed(object: Managed, { resource }: Observation, catalog: Catalog): boolean {
+  return catalog.peersOf(object).some(({ namespace, deleting, spec, status }) => {
+    const { mark, incarnation, predecessor } = status?.memory ?? {}
+    const holds =
+      mark &&
+      incarnation === resource?.incarnation &&
+      [undefined, mark.owner, predecessor].includes(resource?.mark?.owner)
+    return holds && deleting && spec.suspend !== true && namespace === object.namespace
+  })
+}
+
+export function awaitHeir(heir: Managed, departure: Decision<object>): Decision<object> {
+  const reason = reportOf(heir)?.reason ?? 'NotOwned'
+  if (heir.status?.memory?.mark || !['NotOwned', 'OwnedByAnother'].includes(reason)) return departure
+  return wait('HandingOver', `Waiting for ${heir.kind}/${heir.name} to take over.`, 2 * SECOND, {
+    overdue: () => departure,
+  })
 }

@@ -34,12 +34,20 @@ export interface Result<Verdict> {
 
 type Input = Manifest | readonly Manifest[]
 
-/** What would change. Reads only. */
-export async function plan(input: Input, options: Options = {}): Promise<Result<'unchanged' | 'changes'>> {
+export interface PlanOptions extends Options {
+  /** Adds CloudFormation's own preview of each Stack, for which a change set is made and deleted. */
+  preview?: boolean
+}
+
+/** What would change. Reads only, unless `preview` is set. */
+export async function plan(
+  input: Input,
+  options: PlanOptions = {},
+): Promise<Result<'unchanged' | 'changes'>> {
   const { host, objects } = prepare(input, options)
   const { result, objects: results } = await runOnce(
     objects,
-    createEnvironment(options, host, 'plan'),
+    { ...createEnvironment(options, host, 'plan'), preview: options.preview },
     options,
   )
   const changes = results.some((each) => each.state === 'Reconciling')
