@@ -1,5 +1,10 @@
+import type { z } from 'zod'
 import type { Kind } from '../engine/kind.ts'
+import { ecsService } from './kind.ts'
+import type { ecsServiceSpec } from './spec.ts'
 
-export type Specs = Record<never, never>
+export interface Specs {
+  EcsService: z.input<typeof ecsServiceSpec>
+}
 
-export const kinds: Kind[] = []
+export const kinds: Kind[] = [ecsService]

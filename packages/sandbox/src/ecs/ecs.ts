@@ -1,4 +1,5 @@
 import type { CreateServiceRequest, ECS } from '@aws-sdk/client-ecs'
+import { cloudWatch } from '../cloudwatch/cloudwatch.ts'
 import { page } from '../paging.ts'
 import type { Place } from '../place.ts'
 import { Fault, fail, type Operations, type Quota, type SimulatedService } from '../service.ts'
@@ -11,13 +12,11 @@ import { TaskDefinitions } from './task-definitions.ts'
 export class Ecs {
   private readonly clusters = new Map<string, Map<string, ServiceState>>()
   readonly definitions: TaskDefinitions
-  /** The names of the alarms that are firing. */
-  readonly alarms = new Set<string>()
   readonly conditions: Conditions = {
     capacityFrom: 0,
     mishaps: [],
     instances: 3,
-    isFiring: (alarm) => this.alarms.has(alarm),
+    isFiring: (alarm) => this.isFiring(alarm),
   }
   readonly operations: Operations<ECS>
   readonly views = { serving: ({ cluster = 'default', service = '' }) => this.serving(cluster, service) }
@@ -74,6 +73,13 @@ export class Ecs {
   /** No task can be placed for this many milliseconds. */
   withholdCapacity(ms: number): void {
     this.conditions.capacityFrom = this.place.now() + ms
+  }
+
+  private isFiring(alarm: string): boolean {
+    const found = this.place
+      .get(cloudWatch)
+      .operations.describeAlarms?.({ AlarmNames: [alarm], AlarmTypes: ['MetricAlarm', 'CompositeAlarm'] })
+    return (found?.MetricAlarms?.[0] ?? found?.CompositeAlarms?.[0])?.StateValue === 'ALARM'
   }
 
   private clusterOperations(): Operations<ECS> {

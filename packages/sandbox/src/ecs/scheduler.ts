@@ -195,6 +195,7 @@ export class Scheduler implements Supervisor {
       settings.status = 'INACTIVE'
       this.deployments = []
     } else if (primary.state === 'IN_PROGRESS' && settings.status === 'ACTIVE') this.advance(primary)
+    if (primary.state === 'COMPLETED') this.announceSteadyState()
   }
 
   private watchAlarms(primary: DeploymentState): void {
@@ -282,6 +283,11 @@ export class Scheduler implements Supervisor {
     primary.undoes = undefined
     this.lastCompleted = primary
     this.tell(`(deployment ${primary.id}) deployment completed.`)
-    this.tell('has reached a steady state.')
+  }
+
+  private announceSteadyState(): void {
+    const { live, desired, deployments, events } = this
+    const steady = deployments.length === 1 && live.length === desired && live.every((task) => task.healthy)
+    if (steady && !events[0]?.message?.includes('steady state')) this.tell('has reached a steady state.')
   }
 }

@@ -1,0 +1,287 @@
+import { nameIn } from '../ecs/read.ts'
+import { capacityShortage, describeVerdict } from '../ecs/verdict.ts'
+import { act, type Decision, describeChange, ready, stall, wait, withFindings } from '../engine/decision.ts'
+import type { Deciding } from '../engine/kind.ts'
+import { aftermath, causeOf, fail, rollBack } from './failure.ts'
+import type { Seen } from './observe.ts'
+import { type Memory, withNotes } from './records.ts'
+import { create, ended, holdUp, markFor, release } from './release.ts'
+import { prunable } from './revisions.ts'
+import { horizonOf } from './running.ts'
+import { createOnlyChanges, declaredBy, liveSettings, namespaceOf, updateFor } from './settings.ts'
+import { intentOf, nextLook, outputsOf, type Situation, situationOf } from './situation.ts'
+import type { Spec } from './spec.ts'
+import { deleteService, deregister, tagService, updateService } from './writes.ts'
+
+type Given = Deciding<Spec, Seen, Memory>
+type Phase = Decision<Memory> | undefined
+
+export function decide(given: Given): Decision<Memory> {
+  const { service, health, target } = given.seen
+  const blocked = obstacle(given)
+  if (blocked) return blocked
+  if (!target) throw new Error('The task definition was not observed')
+  const intent = intentOf(given, target)
+  const found = { memory: { pins: target.pins }, rejected: intent.rejected ?? null }
+  if (!service || !health)
+    return withFindings(
+      { ...found, changes: [{ field: 'service', note: 'will be created' }] },
+      create(intent),
+    )
+
+  const situation = situationOf(intent, service, health)
+  const { unreleased, difference } = situation
+  const decision =
+    awaitOwnWrite(situation) ??
+    accountForAttempt(situation) ??
+    startRelease(situation) ??
+    judgeRollout(situation) ??
+    rollBack(situation) ??
+    adjust(situation) ??
+    standStill(situation) ??
+    watchRollout(situation) ??
+    serve(situation)
+  return withFindings(
+    { ...found, changes: [...unreleased, ...difference.settings, ...difference.tags] },
+    decision,
+  )
+}
+
+/** What somebody else must put right first. */
+function obstacle(given: Given): Phase {
+  const { spec, seen } = given
+  const { service, vacancy, wanted } = seen
+  const name = spec.serviceName
+  if (vacancy === 'no cluster')
+    return stall(
+      'ClusterNotFound',
+      `There is no cluster ${nameIn(spec.cluster)}. Create it, or check cluster, region and account.`,
+    )
+  if (vacancy) return wait('Draining', `An earlier service ${name} is still draining.`, nextLook(given))
+  const controller = [service, wanted]
+    .map((each) => each?.deploymentController?.type)
+    .find((type) => type && type !== 'ECS')
+  if (controller) {
+    const message = `Service ${name} uses the ${controller} deployment controller, which releases by itself. Move it to the ECS controller first.`
+    return stall('UnsupportedController', message)
+  }
+  if (service?.serviceArn?.split('/').length === 2)
+    return stall(
+      'ShortArn',
+      `Service ${name} has a short ARN, which cannot be tagged. Migrate it to the long format.`,
+    )
+  const changes = service ? createOnlyChanges(wanted, liveSettings(service)) : []
+  if (changes.length === 0) return undefined
+  const message = `ECS cannot change ${changes.map(describeChange).join('; ')}. Put it back, or declare a service with another name.`
+  return stall('CreateOnlyField', message, { changes })
+}
+
+/** Just after an update, ECS may still describe the service as it was. */
+function awaitOwnWrite(situation: Situation): Phase {
+  const { memory, service, seen, unreleased, attempt } = situation
+  const behind = horizonOf(service) < (memory.attempt?.createdAt ?? 0)
+  const unlisted =
+    attempt && unreleased.length > 0 && /^(PENDING|IN_PROGRESS)$/.test(seen.fate?.record.status ?? '')
+  if (!behind && !unlisted) return undefined
+  return wait('Deploying', 'Waiting for ECS to show the new deployment.', nextLook(situation))
+}
+
+/** Our deployment is no longer PRIMARY. If ECS ended it, it failed, however healthy the service looks now. */
+function accountForAttempt(situation: Situation): Phase {
+  const { attempt, seen, service, unreleased } = situation
+  if (!attempt || !seen.fate || unreleased.length === 0) return undefined
+  const { record, verdict } = seen.fate
+  const tripped =
+    record.deploymentCircuitBreaker?.status === 'TRIGGERED' || record.alarms?.status === 'TRIGGERED'
+  if (!tripped && !record.status?.startsWith('ROLLBACK')) return undefined
+  return fail(situation, causeOf(service, attempt.after, verdict, record))
+}
+
+/** Comes before any verdict or rollback, so that a fix never waits for the release that it fixes. */
+function startRelease(situation: Situation): Phase {
+  const { unreleased, attempt, primary, seen, memory, health, notes } = situation
+  if (holdUp(situation)) return undefined
+  if (unreleased.length > 0) return release(situation)
+  if (attempt || health.phase !== 'rolling') return undefined
+
+  // What is wanted has already failed, and is wanted afresh. ECS launches nothing more for a FAILED deployment.
+  const failed = primary.rolloutState === 'FAILED' || (seen.verdict?.failed && !health.complete)
+  const stranded = !notes.good || notes.good === primary.id
+  return memory.failed === primary.id || (failed && stranded) ? release(situation, true) : undefined
+}
+
+function judgeRollout(situation: Situation): Phase {
+  const { seen, primary, service, memory, health, unreleased, running, notes } = situation
+  const { verdict, record } = seen
+  const gaveUp = primary.rolloutState === 'FAILED'
+  const judged = memory.failed === primary.id && !situation.attempt
+  if (health.phase !== 'rolling' || judged || !(gaveUp || verdict?.failed)) return undefined
+  if (unreleased.length > 0) {
+    // Not what is wanted now, but it must not run on while the newer spec is held up.
+    if (memory.failed === primary.id || notes.good === primary.id) return undefined
+    const failure = memory.attempt && ended(memory.attempt, 'Failed', verdict && describeVerdict(verdict))
+    return wait('RollingBack', `${running} is failing.`, 0, {
+      memory: { failed: primary.id, attempt: undefined },
+      release: failure,
+    })
+  }
+  const cause = verdict?.failed
+    ? { message: describeVerdict(verdict) }
+    : causeOf(service, Number(primary.createdAt), verdict, record, primary.rolloutStateReason)
+  return fail(situation, cause, primary.id)
+}
+
+/** Whatever changes without a deployment does so at any time, even after a failed release. */
+function adjust(situation: Situation): Phase {
+  const { spec, service, difference, live, unreleased } = situation
+  const tagging = tagService(
+    service,
+    isServed(situation) ? servedMark(situation) : markFor(situation),
+    difference.tags,
+  )
+  if (tagging) return act(tagging)
+  if (difference.settings.length === 0) return undefined
+  const update = updateFor(difference.settings, live)
+  const about = {
+    reason: 'Updating',
+    summary: `Update service ${spec.serviceName}`,
+    restores: difference.settings,
+  }
+  const scales = update.desiredCount !== undefined && unreleased.length === 0
+  return act(updateService(spec, update, about), { memory: scales ? { scaling: true } : {} })
+}
+
+const isServed = ({ unreleased, difference, health, target }: Situation) =>
+  target.missing.length + unreleased.length + difference.settings.length + difference.tags.length === 0 &&
+  health.phase === 'serving'
+
+function servedMark(situation: Situation) {
+  const { spec, seen, revision } = situation
+  const mark = { ...markFor(situation), declared: declaredBy(spec, seen.wanted) }
+  return withNotes(mark, { served: revision, stale: undefined, ns: namespaceOf(seen.wanted) })
+}
+
+/** A failed release, or one that is held up. One that ECS went on to complete has not failed after all. */
+function standStill(situation: Situation): Phase {
+  if (isServed(situation)) return undefined
+  const held = holdUp(situation)
+  return held && (situation.target.missing.length > 0 ? held : (aftermath(situation) ?? held))
+}
+
+/** The stages in which ECS is waiting for tasks. In the others it waits for a timer or a hook. */
+const SCALING = /^(RECONCILE_SERVICE|SCALE_UP|CLEAN_UP)$/
+
+function watchRollout(situation: Situation): Phase {
+  const { service, primary, running, health, seen, revision, now } = situation
+  if (health.phase !== 'rolling') return undefined
+  const createdAt = Number(primary.createdAt ?? 0)
+  // It may have been started by an earlier process, or under a spec that differed only in other settings.
+  const earlier = situation.memory.attempt?.taskDefinition === running ? situation.memory.attempt : undefined
+  const begun = earlier ?? {
+    taskDefinition: running,
+    summary: 'deployment: already under way',
+    startedAt: now,
+    after: createdAt - 1,
+  }
+  const attempt = { ...begun, revision, deploymentId: primary.id, createdAt }
+  const memory = { attempt }
+  const delay = nextLook(situation)
+
+  const shortage = capacityShortage(service, primary.createdAt)
+  if (shortage)
+    return wait('WaitingForCapacity', `ECS is ${shortage}`, delay, {
+      memory,
+      progress: `${primary.id} ${primary.runningCount}`,
+    })
+  const { lifecycleStage, lifecycleHookDetails = [] } = seen.record ?? {}
+  const hook = lifecycleHookDetails.find((each) => each.status === 'AWAITING_ACTION')
+  if (hook) {
+    const message = `${running} is paused at hook ${hook.hookId}. Call ContinueServiceDeployment on ${seen.record?.serviceDeploymentArn}.`
+    return wait('Paused', message, delay, { memory, patient: true })
+  }
+  if (lifecycleStage && !SCALING.test(lifecycleStage))
+    return wait('Baking', `${running} is at ECS's stage ${lifecycleStage}.`, delay, { memory, patient: true })
+
+  const { runningCount = 0 } = primary
+  const { desiredCount = 0, deployments = [] } = service
+  const trouble = seen.verdict?.cause ? ` So far, ${describeVerdict(seen.verdict)}.` : ''
+  const message = `Rolling out ${running}: ${runningCount} of ${desiredCount} tasks are running.${trouble}`
+  const old = (service.runningCount ?? 0) - runningCount
+  // Neither old tasks that are slow to drain, nor an alarm's bake time, nor trouble outside is the revision's fault.
+  const finishing =
+    runningCount >= desiredCount &&
+    old === 0 &&
+    (deployments.length > 1 || service.deploymentConfiguration?.alarms?.enable)
+  const blameless =
+    finishing || seen.verdict?.cause?.blame === 'passing' || primary.id === situation.notes.good
+  const cause = {
+    message: `it made no progress before the deadline, with ${runningCount} of ${desiredCount} tasks running`,
+  }
+  return wait('RollingOut', message, delay, {
+    memory,
+    progress: `${primary.id} ${runningCount} ${old}`,
+    overdue: blameless ? undefined : () => fail({ ...situation, attempt }, cause, primary.id),
+  })
+}
+
+function serve(situation: Situation): Decision<Memory> {
+  const { spec, service, running, health, memory, seen, target, notes, mark } = situation
+  if (health.phase === 'down') {
+    const why = health.trouble ? ` ECS says: ${health.trouble}` : ''
+    return wait('NoHealthyTasks', `Too few tasks of ${running} are healthy.${why}`, nextLook(situation))
+  }
+  if (memory.scaling && !health.steady) {
+    const message = `Scaling to ${service.desiredCount} tasks.${health.trouble ? ` ECS says: ${health.trouble}` : ''}`
+    return wait('Scaling', message, nextLook(situation), { progress: String(service.runningCount) })
+  }
+  const idle = health.phase === 'idle'
+  const untested = idle && notes.good !== situation.primary.id
+  const { attempt } = memory
+  const result = attempt?.taskDefinition === running ? 'Succeeded' : 'Superseded'
+  const inUse = [
+    notes.goodDef,
+    ...(service.deployments ?? []).map((each) => nameIn(each.taskDefinition ?? '')),
+  ]
+  const old = seen.own && prunable(seen.own, running, inUse)
+  const message = idle
+    ? `Service ${spec.serviceName} is set to ${running}, with a count of 0.${untested ? ' No task has tested it.' : ''}`
+    : `Service ${spec.serviceName} serves ${running}.`
+  return ready(message, {
+    reason: idle ? 'ScaledToZero' : 'Serving',
+    outputs: outputsOf(situation),
+    release:
+      attempt &&
+      ended(attempt, result, untested ? `${attempt.summary} (untested, at a count of 0)` : undefined),
+    rejected: null,
+    tidy: old ? deregister(old) : seen.own && tagService(service, withNotes(mark, { prune: undefined })),
+    memory: {
+      pins: target.pins && { ...target.pins, served: true },
+      ...{ attempt: undefined, failed: undefined, unstoppable: undefined, retry: undefined },
+      ...{ registered: undefined, scaling: undefined },
+    },
+  })
+}
+
+/** The revisions go before the service does, while its mark still names their families. */
+export function decideDeletion(given: Given): Decision<Memory> {
+  const { spec, seen, memory } = given
+  const { service, own = [] } = seen
+  const { desiredCount = 0, runningCount = 0, pendingCount = 0 } = service ?? {}
+  const scalable = service?.schedulingStrategy !== 'DAEMON'
+  if (scalable && desiredCount > 0 && !memory.drained) {
+    const about = { reason: 'Draining', summary: `Scale service ${spec.serviceName} to 0` }
+    return act(updateService(spec, { desiredCount: 0 }, about, { drained: true }))
+  }
+  const draining = wait<Memory>(
+    'Draining',
+    `Waiting for the tasks of service ${spec.serviceName} to stop.`,
+    nextLook(given),
+    {
+      progress: String(runningCount),
+    },
+  )
+  if (scalable && desiredCount === 0 && runningCount + pendingCount > 0) return draining
+  if (own[0]) return act(deregister(own[0].name))
+  if (service) return act(deleteService(spec))
+  return seen.vacancy === 'draining' ? draining : ready(`Service ${spec.serviceName} is gone.`)
+}

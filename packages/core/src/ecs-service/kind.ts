@@ -1,0 +1,34 @@
+import { MINUTE } from '../clock.ts'
+import { nameIn } from '../ecs/read.ts'
+import type { Kind } from '../engine/kind.ts'
+import { decide, decideDeletion } from './decide.ts'
+import { iam } from './iam.ts'
+import { importService } from './import.ts'
+import { observe, type Seen } from './observe.ts'
+import type { Memory } from './records.ts'
+import { ecsServiceSpec, inlineFile, type Spec } from './spec.ts'
+import { tagService } from './writes.ts'
+
+export const ecsService: Kind<Spec, Seen, Memory> = {
+  name: 'EcsService',
+  description: 'Releases an ECS service, catches a bad release early, and lets its fix go out at once.',
+  schema: ecsServiceSpec,
+  identity: ['cluster', 'serviceName'],
+  columns: {
+    Cluster: '.spec.cluster',
+    Service: '.spec.serviceName',
+    Revision: '.status.outputs.taskDefinition',
+  },
+  iam,
+  progressDeadline: 20 * MINUTE,
+  localPaths: ['taskDefinitionFile'],
+  inline: inlineFile,
+  region: ({ cluster }) => cluster.split(':')[3],
+  describe: ({ serviceName, cluster }) => `service ${serviceName} of cluster ${nameIn(cluster)}`,
+  affinity: ({ cluster }) => nameIn(cluster),
+  observe,
+  decide,
+  decideDeletion,
+  writeMark: ({ seen: { service } }, mark) => service && tagService(service, mark),
+  import: { arguments: ['CLUSTER', 'SERVICE'], read: importService },
+}

@@ -1,0 +1,134 @@
+import type { Service, ServiceDeployment, ServiceRevision } from '@aws-sdk/client-ecs'
+import type { Aws } from '../aws/aws.ts'
+import { isAwsError } from '../aws/errors.ts'
+import { nameIn, primaryOf, readService, readTaskDefinition, tagsToMap } from '../ecs/read.ts'
+import { defaultThreshold, readVerdict, type Verdict } from '../ecs/verdict.ts'
+import { Halt } from '../engine/decision.ts'
+import type { Observation, Observing } from '../engine/kind.ts'
+import { markFromTags } from '../engine/marks.ts'
+import { familyOf, type Memory, type Notes, notesOf } from './records.ts'
+import { type OwnRevision, readOwnRevisions } from './revisions.ts'
+import { type Fate, readFate, readLatestRecord, readWayBack, type WayBack } from './rollout.ts'
+import { digestsIn, type Health, horizonOf, readHealth, readPrimaryRevision } from './running.ts'
+import { compareSettings, liveSettings, needsRevision, type Settings, wantedSettings } from './settings.ts'
+import type { Spec } from './spec.ts'
+import { missingImages, readTarget, type Target } from './target.ts'
+import { definitionOf, withDigests } from './task-definition.ts'
+
+export interface Seen extends Observation {
+  /** Present while it is ACTIVE. */
+  service?: Service
+  /** An earlier service still holds the name, or there is no cluster. */
+  vacancy?: 'draining' | 'no cluster'
+  wanted: Settings
+  /** Absent during deletion, and wherever the service cannot be worked on. */
+  target?: Target
+  health?: Health
+  revision?: ServiceRevision
+  /** Of the PRIMARY deployment, while it is rolling out. */
+  verdict?: Verdict
+  record?: ServiceDeployment
+  fate?: Fate
+  wayBack?: WayBack
+  /** Read when some may have to be deregistered. */
+  own?: OwnRevision[]
+}
+
+type Situation = Observing<Spec, Seen, Memory>
+
+export async function observe(situation: Situation): Promise<Seen> {
+  const { aws, spec, owner, deleting } = situation
+  const { service, vacancy } = await locate(aws, spec)
+  const mark = markFromTags(tagsToMap(service?.tags))
+  const notes = notesOf(mark)
+  const resource = service && { mark, incarnation: service.createdAt?.toISOString() }
+  const seen = { resource, service, vacancy, wanted: wantedSettings(spec) }
+  const untidy = notes.prune?.split('.') ?? []
+  if (deleting) {
+    const families = [...untidy, spec.taskDefinition?.family, notes.def, notes.goodDef].flatMap((each) =>
+      each ? familyOf(each) : [],
+    )
+    return { ...seen, own: await readOwnRevisions(aws, owner, families) }
+  }
+  if (vacancy || (service?.deploymentController?.type ?? 'ECS') !== 'ECS') return seen
+  if (!service) return { ...seen, target: await readTarget({ ...situation, notes }) }
+
+  const health = await readHealth(aws, service, notes.good)
+  const refresh =
+    situation.refresh || spec.followImageTags === true || (await hasLostItsImage(aws, service, health))
+  const unrecorded = health.phase === 'serving' && primaryOf(service)?.id !== notes.good
+  const revision =
+    unrecorded || needsRevision(seen.wanted, mark?.declared)
+      ? await readPrimaryRevision(aws, service)
+      : undefined
+  const known = { declared: mark?.declared ?? [], answered: false, namespace: notes.ns }
+  const { release } = compareSettings(
+    spec,
+    seen.wanted,
+    { service, live: liveSettings(service, revision) },
+    known,
+  )
+  const [target, own, rollout] = await Promise.all([
+    readTarget({ ...situation, notes, service, refresh, deploying: release.length > 0 }),
+    untidy.length > 0 && health.complete ? readOwnRevisions(aws, owner, untidy) : undefined,
+    readRollout(situation, service, health, notes),
+  ])
+  return { ...seen, health, target, revision, own, ...rollout }
+}
+
+async function locate(aws: Aws, { cluster, serviceName }: Spec): Promise<Pick<Seen, 'service' | 'vacancy'>> {
+  const [, , , , account = aws.account] = cluster.split(':')
+  if (account !== aws.account) {
+    const message = `The cluster is in account ${account}, and the credentials belong to ${aws.account}. Set spec.account.`
+    throw Halt.stall('AccountMismatch', message)
+  }
+  try {
+    const service = await readService(aws, cluster, serviceName)
+    return service?.status === 'ACTIVE'
+      ? { service }
+      : { vacancy: service?.status === 'DRAINING' ? 'draining' : undefined }
+  } catch (error) {
+    if (isAwsError(error, 'missing')) return { vacancy: 'no cluster' }
+    throw error
+  }
+}
+
+/** Once the pinned digest has expired from ECR no task can be replaced, and the tag is the only way on. */
+async function hasLostItsImage(aws: Aws, service: Service, { phase, trouble }: Health): Promise<boolean> {
+  if (phase === 'rolling' || !trouble?.includes('CannotPullContainerError')) return false
+  const [registered, revision] = await Promise.all([
+    readTaskDefinition(aws, service.taskDefinition ?? ''),
+    readPrimaryRevision(aws, service),
+  ])
+  return (
+    !!registered &&
+    (await missingImages(aws, withDigests(definitionOf(registered), digestsIn(revision)))).length > 0
+  )
+}
+
+async function readRollout(situation: Situation, service: Service, health: Health, notes: Notes) {
+  const { aws, spec, memory } = situation
+  const { attempt } = memory
+  const { id = '', rolloutState } = primaryOf(service) ?? {}
+  const threshold = spec.failureThreshold ?? defaultThreshold(service.desiredCount ?? 0)
+  const rolling = health.phase === 'rolling'
+  const { strategy = 'ROLLING', lifecycleHooks = [] } = service.deploymentConfiguration ?? {}
+  const staged = strategy !== 'ROLLING' || lifecycleHooks.length > 0
+  const displaced =
+    attempt &&
+    horizonOf(service) > attempt.after &&
+    attempt.deploymentId !== id &&
+    (attempt.deploymentId ||
+      attempt.replaces === id ||
+      nameIn(service.taskDefinition ?? '') !== attempt.taskDefinition ||
+      id === notes.good)
+
+  // A revived deployment is not on trial, and the tasks that it lost earlier would count against it.
+  const [verdict, record, fate, wayBack] = await Promise.all([
+    rolling && id !== notes.good ? readVerdict(aws, service, id, threshold) : undefined,
+    rolling && (staged || rolloutState === 'FAILED') ? readLatestRecord(aws, service) : undefined,
+    displaced ? readFate(aws, service, attempt, threshold) : undefined,
+    rolling && memory.failed === id ? readWayBack({ ...situation, notes }, service) : undefined,
+  ])
+  return { verdict, record, fate, wayBack }
+}

@@ -1,0 +1,68 @@
+import type { LiveMark, Mark } from '../engine/marks.ts'
+import type { Digests } from './task-definition.ts'
+
+// What this kind writes down: in the service's mark, and in memory.
+
+/** The notes in a service's mark. A task definition is written `family:revision`. */
+export interface Notes {
+  /** A digest of the task definition as declared, with `restartAt`. Tags are looked up again when it changes. */
+  src?: string
+  /** The task definition that was chosen for it, and its content hash, so that a check need not read it. */
+  def?: string
+  sum?: string
+  /** A digest of `restartAt`, and until the restart has succeeded, the deployment that it is to replace. */
+  restart?: string
+  stale?: string
+  /** The last deployment seen healthy: its id, its task definition and its service revision's number. */
+  good?: string
+  goodDef?: string
+  goodRev?: string
+  /** The last of our revisions to be Ready. To depart from it again is drift. */
+  served?: string
+  /** A digest of the Service Connect namespace that it had. */
+  ns?: string
+  /** Families, joined by dots, that may hold revisions of ours to deregister. */
+  prune?: string
+}
+
+export const notesOf = (mark: LiveMark | undefined): Notes => mark?.notes ?? {}
+
+export function withNotes(mark: Mark, notes: Notes): Mark {
+  const entries = Object.entries({ ...mark.notes, ...notes }).filter(([, value]) => value)
+  return { ...mark, notes: Object.fromEntries(entries) }
+}
+
+export const familyOf = (taskDefinition: string): string => taskDefinition.replace(/:\d+$/, '')
+
+/** The release under way. Times other than `startedAt` are by AWS's clock. */
+export interface Attempt {
+  revision: string
+  taskDefinition: string
+  summary: string
+  startedAt: number
+  /** The latest moment that the service showed before it. Whatever is newer may be its doing. */
+  after: number
+  /** The deployment that it forces out, where nothing else tells the two apart. */
+  replaces?: string
+  /** The deployment that it started. Absent while the response is outstanding or lost. */
+  deploymentId?: string
+  createdAt?: number
+}
+
+export interface Memory {
+  /** What the tags resolved to. Until the release is `served`, this is newer than the mark. */
+  pins?: { source: string; digests: Digests; incomplete?: true; served?: true }
+  /** The receipt of a registration, which listings may not show yet. */
+  registered?: { sum: string; name: string }
+  attempt?: Attempt
+  /** The deployment that was found to have failed. */
+  failed?: string
+  /** ECS would not roll this deployment back itself. */
+  unstoppable?: string
+  /** ECS gave up on this revision for a reason that may pass. */
+  retry?: { revision: string; count: number; at: number; cause: string }
+  /** We changed the count, and the tasks have not yet followed. */
+  scaling?: true
+  /** Deletion has already scaled it to zero once. */
+  drained?: true
+}

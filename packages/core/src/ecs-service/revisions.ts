@@ -1,0 +1,59 @@
+import { LRUCache } from 'lru-cache'
+import type { Aws } from '../aws/aws.ts'
+import { allPages } from '../aws/paging.ts'
+import { nameIn, readTaskDefinition } from '../ecs/read.ts'
+import { ecs } from '../ecs/services.ts'
+import { OWNER_TAG } from '../engine/marks.ts'
+import { GROUP } from '../engine/object.ts'
+import { familyOf } from './records.ts'
+
+export const CONTENT_TAG = `${GROUP}/content`
+
+/** How many of its revisions an object keeps registered, to pin by `taskDefinitionArn`. */
+export const KEPT = 5
+/** Each costs a call, and an adopted family may hold thousands. Ours are few and recent. */
+const EXAMINED = 30
+
+export interface OwnRevision {
+  name: string
+  sum?: string
+}
+
+/** The ACTIVE revisions that this object registered, the newest first. */
+export async function readOwnRevisions(aws: Aws, owner: string, families: string[]): Promise<OwnRevision[]> {
+  const known = aws.keep(
+    'owners of task definitions',
+    () => new LRUCache<string, { owner?: string; sum?: string }>({ max: 5000 }),
+  )
+  const examine = async (name: string) => {
+    const registered = known.has(name) ? undefined : await readTaskDefinition(aws, name)
+    if (registered) known.set(name, { owner: registered.tags[OWNER_TAG], sum: registered.tags[CONTENT_TAG] })
+    return { ...known.get(name), name }
+  }
+  const listed = await Promise.all([...new Set(families)].map((family) => listNewest(aws, family)))
+  return (await Promise.all(listed.flat().map(examine))).filter((each) => each.owner === owner)
+}
+
+async function listNewest(aws: Aws, family: string): Promise<string[]> {
+  let found = 0
+  const names = await allPages(async (nextToken) => {
+    const answer = await aws
+      .use(ecs)
+      .listTaskDefinitions({ familyPrefix: family, status: 'ACTIVE', sort: 'DESC', nextToken })
+    const page = answer.taskDefinitionArns?.map(nameIn).filter((name) => familyOf(name) === family) ?? []
+    found += page.length
+    return [page, found < EXAMINED ? answer.nextToken : undefined]
+  })
+  return names.sort((a, b) => b.localeCompare(a, 'en', { numeric: true })).slice(0, EXAMINED)
+}
+
+/** The oldest revision that is neither in use nor among the newest of the family in use. */
+export function prunable(
+  own: OwnRevision[],
+  current: string,
+  inUse: (string | undefined)[],
+): string | undefined {
+  const names = own.map(({ name }) => name)
+  const recent = names.filter((name) => familyOf(name) === familyOf(current)).slice(0, KEPT)
+  return names.findLast((name) => name !== current && !recent.includes(name) && !inUse.includes(name))
+}

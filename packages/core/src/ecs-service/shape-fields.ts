@@ -1,0 +1,69 @@
+import { z } from 'zod'
+import { text } from '../engine/fields.ts'
+import { isRecord } from '../engine/object.ts'
+import { suggest } from '../engine/validate.ts'
+
+// What the generated shapes are built from. They take ECS's input as people have it: exports are full of
+// nulls, empty strings and empty objects, and all of those mean "not set".
+
+const PLACEHOLDER = /\{\{.*\}\}|<[\w .-]+>|\$\{[^}]*\}|\$\([\w.-]+\)/
+
+export const string = text()
+export const number = z.number()
+export const boolean = z.boolean()
+export const map = z.record(z.string(), text().nullable())
+export const document = z.unknown()
+export const ignored = z.unknown().nullish().describe('Read-only in ECS. Accepted and ignored.')
+
+export const reference = z.string().superRefine((value, context) => {
+  const [placeholder] = PLACEHOLDER.exec(value) ?? []
+  if (!placeholder) return
+  const message = `still holds the placeholder ${placeholder}. Write the value, or $(NAME) with NAME declared in vars.`
+  context.addIssue({ code: 'custom', message })
+})
+
+export const choice = (values: string[]) =>
+  z.string().superRefine((value, context) => {
+    if (value === '' || values.includes(value)) return
+    context.addIssue({
+      code: 'custom',
+      message: `must be one of ${values.join(', ')}.${suggest(value, values)}`,
+    })
+  })
+
+export const list = <Item extends z.ZodType>(item: Item) => z.array(item)
+
+export const member = <Schema extends z.ZodType>(schema: Schema, description: string) =>
+  schema.nullish().describe(description)
+
+/** Its required members are required only once something in it is set. */
+export const structure = <Members extends z.ZodRawShape>(members: Members, required: string[]) =>
+  z.strictObject(members).superRefine((value: Record<string, unknown>, context) => {
+    const absent = required.filter((name) => value[name] === undefined)
+    for (const name of absent.length > 0 && withoutEmpties(value) ? absent : [])
+      context.addIssue({ code: 'custom', path: [name], message: 'is required' })
+  })
+
+/** Members whose keys are the user's own, and in which an empty value may be meant. */
+export const OPAQUE = ['options', 'dockerLabels', 'driverOpts', 'labels', 'hookDetails']
+
+/** A copy without what is not set. An empty argument or environment value is kept. */
+export function withoutEmpties<T>(value: T): T | undefined {
+  if (Array.isArray(value)) {
+    const items = value.map((item) => (isRecord(item) ? withoutEmpties(item) : item))
+    const kept = items.filter((item) => item !== undefined)
+    return kept.length > 0 ? (kept as T) : undefined
+  }
+  if (!isRecord(value)) return value === '' || value === null ? undefined : value
+  const entries = Object.entries(value).flatMap(([key, item]) => {
+    const asItIs =
+      (key === 'value' && item === '' && (value.name || value.key)) ||
+      (OPAQUE.includes(key) && Object.keys(item ?? {}).length > 0)
+    const kept = asItIs ? item : withoutEmpties(item)
+    return kept === undefined ? [] : [[key, kept]]
+  })
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined
+}
+
+export const omitting = <T extends object>(value: T, names: readonly string[]): T =>
+  Object.fromEntries(Object.entries(value).filter(([name]) => !names.includes(name))) as T

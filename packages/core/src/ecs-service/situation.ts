@@ -1,0 +1,100 @@
+import type { Deployment, Service } from '@aws-sdk/client-ecs'
+import { SECOND } from '../clock.ts'
+import { nameIn, primaryOf } from '../ecs/read.ts'
+import type { Change } from '../engine/decision.ts'
+import type { Deciding } from '../engine/kind.ts'
+import { hash } from '../hash.ts'
+import type { Seen } from './observe.ts'
+import { type Attempt, type Memory, type Notes, notesOf } from './records.ts'
+import type { Health } from './running.ts'
+import { compareSettings, type Difference, leavesOf, liveSettings, type Settings } from './settings.ts'
+import { omitting } from './shape-fields.ts'
+import type { Spec } from './spec.ts'
+import type { Target } from './target.ts'
+
+/** What is wanted, whether or not the service exists. */
+export interface Intent extends Deciding<Spec, Seen, Memory> {
+  target: Target
+  /** A digest of all that could make a release succeed or fail. The count is not part of it. */
+  revision: string
+  notes: Notes
+  /** The release of this revision, if one is under way. */
+  attempt?: Attempt
+}
+
+/** That, beside a service that exists. */
+export interface Situation extends Intent {
+  service: Service
+  primary: Deployment
+  /** `family:revision` of the PRIMARY deployment. */
+  running: string
+  health: Health
+  live: Settings
+  difference: Difference
+  /** Why a new deployment is needed. Empty if the PRIMARY deployment is the one that is wanted. */
+  unreleased: Change[]
+  /** The deployment that a restart or a retry has yet to replace. */
+  stale?: string
+}
+
+export const digestOf = (text: string | undefined): string | undefined => text && hash(text, 8)
+
+export function intentOf(given: Deciding<Spec, Seen, Memory>, target: Target): Intent {
+  const { spec, seen, mark, memory } = given
+  const revision = hash(
+    [target.sum, leavesOf(omitting(seen.wanted, ['desiredCount'])), spec.restartAt, spec.failureThreshold],
+    10,
+  )
+  return {
+    ...given,
+    target,
+    revision,
+    notes: notesOf(mark),
+    attempt: memory.attempt?.revision === revision ? memory.attempt : undefined,
+    rejected: given.rejected?.revision === revision ? given.rejected : undefined,
+  }
+}
+
+export function situationOf(intent: Intent, service: Service, health: Health): Situation {
+  const { spec, seen, mark, notes, target, attempt } = intent
+  const primary = primaryOf(service) ?? {}
+  const running = nameIn(service.taskDefinition ?? '')
+  const live = liveSettings(service, seen.revision)
+  const difference = compareSettings(
+    spec,
+    seen.wanted,
+    { service, live },
+    {
+      declared: mark.declared,
+      answered: attempt !== undefined && attempt.deploymentId === primary.id,
+      namespace: notes.ns,
+    },
+  )
+  // What `restartAt` says when a service is adopted counts as done.
+  const restarted = notes.def !== undefined && digestOf(spec.restartAt) !== notes.restart
+  const stale = spec.restartAt ? (restarted ? primary.id : notes.stale) : undefined
+  const forced = stale !== undefined && stale === primary.id
+  const retried = attempt?.replaces !== undefined && attempt.replaces === primary.id
+  const unreleased = [
+    ...(target.name === running ? [] : target.changes),
+    ...difference.release,
+    ...(forced ? [{ field: 'restartAt', note: 'replaces every task' }] : retried ? [RETRY] : []),
+  ]
+  return { ...intent, service, primary, running, health, live, difference, unreleased, stale }
+}
+
+export const RETRY: Change = { field: 'deployment', note: 'failed, and is tried again' }
+
+/** Rollouts are watched on a common beat, so that their reads can be shared. */
+export function nextLook({ spec, now }: Pick<Intent, 'spec' | 'now'>): number {
+  const beat = Math.max(SECOND / 4, Math.min(10 * SECOND, Math.round(spec.interval / 6)))
+  return beat - (now % beat)
+}
+
+export const outputsOf = ({ service, spec, running }: Situation): Record<string, string> => ({
+  serviceArn: service.serviceArn ?? '',
+  serviceName: spec.serviceName,
+  cluster: nameIn(spec.cluster),
+  taskDefinition: running,
+  taskDefinitionArn: service.taskDefinition ?? '',
+})
