@@ -120,16 +120,18 @@ export class KubeApi {
         'user-agent': 'evenkeel',
       },
     })
+    let stream: { destroy(error: Error): void } = request
     const deadline = setTimeout(() => {
       // Whatever swallowed this connection has the idle ones too.
       for (const socket of Object.values(this.pool.freeSockets).flat()) socket?.destroy()
-      request.destroy(new Error(`Kubernetes: no answer in ${timeout / SECOND}s`))
+      stream.destroy(new Error(`Kubernetes: no answer in ${timeout / SECOND}s`))
     }, timeout)
     const done = () => clearTimeout(deadline)
     // Once there is a response, a broken connection shows as an error of its stream.
     request.on('error', () => {}).end(body === undefined ? undefined : JSON.stringify(body))
     try {
       const [response] = (await once(request, 'response')) as [IncomingMessage]
+      stream = response
       const { statusCode = 500, headers } = response
       if (statusCode < 300) return { response, done }
       const answer = await text(response)

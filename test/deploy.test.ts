@@ -1,0 +1,150 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import getPort from 'get-port'
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
+import { parse, parseAllDocuments } from 'yaml'
+import { createApi } from '../packages/core/src/api-deployment/apis.fixtures.ts'
+import { Daemon } from '../packages/sandbox/src/kubernetes/daemon.ts'
+import { CHART, helmProgram, renderChart } from '../scripts/helm.ts'
+import { eventually, openCluster } from './support/cluster.ts'
+import { ROOT, run } from './support/command.ts'
+import { createFolder } from './support/folder.ts'
+import { opsPrograms } from './support/programs.ts'
+
+let cluster
+let operator
+let programs
+beforeAll(async () => {
+  programs = await opsPrograms()
+  cluster = await openCluster()
+  operator = await (await cluster.install())()
+})
+afterAll(() => cluster.close())
+
+test('Helm refuses missing and misspelt values, installs, and leaves the CRDs when it uninstalls', async () => {
+  await expect(renderChart({})).rejects.toThrow('installation')
+  await expect(renderChart({ installation: 'a', replica: 1 })).rejects.toThrow('replica')
+
+  const helm = async (...args) =>
+    run(await helmProgram(), [...args, '-n', 'helm', '--kubeconfig', cluster.plane.kubeconfig])
+  expect(
+    await helm(
+      'install',
+      'second',
+      CHART,
+      '--create-namespace',
+      '--set',
+      'installation=prod',
+      '--set',
+      'monitoring.dashboard=true',
+    ),
+  ).toMatchObject({ status: 0 })
+  expect(await helm('uninstall', 'second')).toMatchObject({ status: 0 })
+  expect(await cluster.kubectl(['get', 'crd', '-o', 'name'])).toContain('apideployments.evenkeel.dev')
+})
+
+test('kustomize builds plain manifests that the API server accepts', async () => {
+  const { stdout } = await run(join(programs, 'kustomize'), ['build', join(ROOT, 'deploy')])
+  const applied = await cluster.kubectl(['apply', '--dry-run=server', '-f', '-'], stdout)
+  expect(applied).toContain('deployment.apps/evenkeel')
+  expect(stdout).toContain('--installation=$(INSTALLATION)')
+})
+
+/** Runs the script as Argo CD does: with the object as a global, and no libraries. */
+async function argoHealth(object) {
+  const lua = (value) => {
+    if (typeof value !== 'object') return typeof value === 'string' ? `[==[${value}]==]` : String(value)
+    const entries = Object.entries(value ?? {}).map(([key, each]) =>
+      Array.isArray(value) ? lua(each) : `[ ${lua(key)} ] = ${lua(each)}`,
+    )
+    return `{${entries.join(', ')}}`
+  }
+  const { data } = parse(readFileSync(join(ROOT, 'deploy/argocd/argocd-cm.yaml'), 'utf8'))
+  const script = data[`resource.customizations.health.evenkeel.dev_${object.kind}`]
+  const input = `print(load([=====[${script}]=====], "health", "t", { ipairs = ipairs, obj = ${lua(object)} })().status)`
+  const { stdout, stderr } = await run(join(programs, 'lua'), ['-'], { input })
+  return stdout.trim() || stderr
+}
+
+test("Argo CD's health check reads the statuses that the operator writes", async () => {
+  const api = await createApi(cluster.world)
+  const objectWith = (spec) => api.object({ quietPeriod: '0s', ...spec }, 'argo')
+  const healthOnce = async (spec, state) => {
+    await cluster.apply(objectWith(spec))
+    return argoHealth(await cluster.until(objectWith(spec), state))
+  }
+  // The server's answer to an apply is the object before the operator has seen it.
+  const healthAtOnce = async (spec) =>
+    argoHealth(JSON.parse(await cluster.apply(objectWith(spec), '-o', 'json')))
+
+  expect(await healthAtOnce({ quietPeriod: '1h' })).toBe('Progressing')
+  expect(await healthOnce({ quietPeriod: '1h' }, 'WaitingForQuiet')).toBe('Progressing')
+  expect(await healthOnce({}, 'Ready')).toBe('Healthy')
+  expect(await healthAtOnce({ deploymentId: 'nosuch' })).toBe('Progressing')
+  expect(await healthOnce({ deploymentId: 'nosuch' }, 'Stalled')).toBe('Degraded')
+  expect(await healthOnce({ suspend: true, variables: { a: 'b' } }, 'Suspended')).toBe('Suspended')
+})
+
+test('a real Prometheus scrapes the operator, and every alert and dashboard query finds its series', async () => {
+  const rendered = await renderChart({
+    installation: 'a',
+    monitoring: { serviceMonitor: true, alerts: true, dashboard: true },
+  })
+  const { groups } = rendered.find((each) => each.kind === 'PrometheusRule').spec
+  const { panels } = JSON.parse(rendered.find((each) => each.kind === 'ConfigMap').data['evenkeel.json'])
+  const [service, monitor] = ['Service', 'ServiceMonitor'].map((kind) =>
+    rendered.find((each) => each.kind === kind),
+  )
+  expect([service.metadata.labels, service.spec.ports[0].name]).toEqual([
+    monitor.spec.selector.matchLabels,
+    monitor.spec.endpoints[0].port,
+  ])
+
+  const api = await createApi(cluster.world)
+  await cluster.apply([
+    api.object({ quietPeriod: '0s', interval: '1s' }, 'busy'),
+    api.object({ apiId: 'nosuch' }, 'stuck'),
+  ])
+  const folder = createFolder({
+    'rules.yaml': JSON.stringify({ groups }),
+    'config.yaml': JSON.stringify({
+      global: { scrape_interval: '500ms', evaluation_interval: '500ms' },
+      rule_files: ['rules.yaml'],
+      scrape_configs: [{ job_name: 'evenkeel', static_configs: [{ targets: [operator.address] }] }],
+    }),
+  })
+  const address = `127.0.0.1:${await getPort({ host: '127.0.0.1' })}`
+  const flags = [
+    `--config.file=${folder}/config.yaml`,
+    `--storage.tsdb.path=${folder}/data`,
+    `--web.listen-address=${address}`,
+  ]
+  const prometheus = new Daemon(join(programs, 'prometheus'), flags)
+  onTestFinished(() => prometheus.stop('SIGKILL').then(() => {}))
+  await prometheus.until(async () => (await fetch(`http://${address}/-/ready`)).ok)
+  const ask = async (path) => (await (await fetch(`http://${address}/api/v1/${path}`)).json()).data
+  const hasSeries = async (query) => (await ask(`query?${new URLSearchParams({ query })}`))?.result.length > 0
+
+  const alertMetrics = groups[0].rules.flatMap((rule) => rule.expr.match(/evenkeel_\w+/g))
+  for (const query of [...panels.map((panel) => panel.targets[0].expr), ...alertMetrics]) {
+    await eventually(() => hasSeries(query)).catch(() => expect.unreachable(`No series for ${query}`))
+  }
+  const states = async () =>
+    (await ask('rules')).groups[0].rules.map(({ name, health, state }) => `${name} ${health} ${state}`)
+  await eventually(async () => (await states()).includes('EvenkeelHasNoLeader ok inactive'))
+  expect((await states()).filter((each) => !each.endsWith('ok inactive'))).toEqual([
+    'EvenkeelObjectsStalled ok pending',
+  ])
+})
+
+test('the GitOps examples prune, and Flux waits for health', () => {
+  const read = (name) =>
+    parseAllDocuments(readFileSync(join(ROOT, 'examples/gitops', name), 'utf8')).map((each) => each.toJS())
+  expect(read('argocd.yaml')[0].spec.syncPolicy.automated.prune).toBe(true)
+  const [source, kustomization] = read('flux.yaml')
+  expect(kustomization.spec).toMatchObject({
+    prune: true,
+    wait: true,
+    sourceRef: { kind: source.kind, name: source.metadata.name },
+  })
+})
