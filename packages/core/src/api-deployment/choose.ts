@@ -11,6 +11,7 @@ import {
   digestOfTriggers,
   type Memory,
   provenanceOf,
+  trialOf,
 } from './records.ts'
 import type { Spec } from './spec.ts'
 import { createDeployment, revisionOf } from './writes.ts'
@@ -33,9 +34,12 @@ export function choose(situation: Situation): Chosen {
   const served = seen.stage?.deploymentId
   if (spec.release === 'OnTrigger' && !current && served) return existing(situation, served, triggers)
 
-  const upToDate =
-    spec.release === 'OnTrigger' || (!spec.fromStage && current?.fingerprint === definition.fingerprint)
-  if (current?.triggers === triggers && upToDate && exists(seen, current.id)) return current
+  const upToDate = ({ fingerprint }: Choice) =>
+    spec.release === 'OnTrigger' || (!spec.fromStage && fingerprint === definition.fingerprint)
+  const standing = [current, trialOf(mark)].find(
+    (each) => each?.triggers === triggers && upToDate(each) && exists(seen, each.id),
+  )
+  if (standing) return standing
   return spec.fromStage ? promoted(situation, triggers) : fresh(situation, current, triggers)
 }
 

@@ -2,12 +2,13 @@ import { act, type Decision, ready, stall, wait, withFindings } from '../engine/
 import type { Deciding } from '../engine/kind.ts'
 import { trackQuiet } from '../engine/quiet.ts'
 import { suggest } from '../engine/validate.ts'
+import { canaryPhase } from './canary.ts'
 import { choose, type Situation } from './choose.ts'
 import { packOutline } from './definition.ts'
-import { contentChanges, editsSince, summarise } from './explain.ts'
+import { contentChanges, editsSince, releaseOf, summarise } from './explain.ts'
 import type { Seen } from './observe.ts'
 import { borrowedBy, prunable } from './prune.ts'
-import { type Choice, choiceOf, type Memory, withChoice } from './records.ts'
+import { type Choice, choiceOf, type Memory, trialOf, withChoice } from './records.ts'
 import { compareSettings, type SettingsDifference } from './settings.ts'
 import type { Spec } from './spec.ts'
 import { createStage, deleteDeployment, deleteStage, tagStage, updateStage } from './writes.ts'
@@ -29,20 +30,22 @@ export function decide(given: Deciding<Spec, Seen, Memory>): Decision<Memory> {
 
   const candidate = memory.candidate?.fingerprint === definition.fingerprint ? memory.candidate : undefined
   const found = { changes, rejected: null, memory: { quiet, candidate, borrowed: borrowedBy(given) } }
+  const canary = canaryPhase(situation, chosen, settings)
+  if (canary) return withFindings(found, canary)
   if (!('type' in chosen)) return withFindings(found, serve(situation, chosen, settings))
   const release = chosen.type === 'act' ? releaseOf(situation, chosen) : memory.release
   return withFindings({ ...found, memory: { ...found.memory, release } }, chosen)
 }
 
 /** What somebody else must put right first. */
-function obstacle({ spec, seen: { stage }, definition }: Situation): Decision<Memory> | undefined {
+function obstacle({ spec, seen: { stage }, mark, definition }: Situation): Decision<Memory> | undefined {
   if (stage?.autoDeploy) {
     return stall(
       'AutoDeployEnabled',
       `AWS deploys stage ${spec.stage} itself. Turn its autoDeploy off to hand it over.`,
     )
   }
-  if (stage?.canary) {
+  if (stage?.canary && !(stage.canary.deploymentId && stage.canary.deploymentId === trialOf(mark)?.id)) {
     return stall(
       'ForeignCanary',
       `Stage ${spec.stage} has a canary that is not ours. Promote it and remove it.`,
@@ -119,15 +122,11 @@ function serving(situation: Situation, choice: Choice): Decision<Memory> {
     memory: {
       candidate: undefined,
       release: undefined,
+      canary: undefined,
       served: current && !known ? { fingerprint, outline: packOutline(definition.outline) } : memory.served,
       pruned: stale ? undefined : seen.state,
     },
   })
-}
-
-function releaseOf(situation: Situation, chosen: Choice | Decision<Memory>): Memory['release'] {
-  const startedAt = situation.memory.release?.startedAt ?? situation.now
-  return { startedAt, summary: summarise(contentChanges(situation, chosen)) }
 }
 
 /** Old deployments go first, while the stage's mark still says which ones it held. */

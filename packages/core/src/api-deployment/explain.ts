@@ -37,3 +37,11 @@ export function contentChanges(situation: Situation, chosen: Choice | Decision<M
   }
   return current.triggers === digestOfTriggers(spec) ? [] : [{ field: 'triggers', note: 'changed' }]
 }
+
+export function releaseOf(
+  situation: Situation,
+  chosen: Choice | Decision<Memory>,
+): NonNullable<Memory['release']> {
+  const startedAt = situation.memory.release?.startedAt ?? situation.now
+  return { startedAt, summary: summarise(contentChanges(situation, chosen)) }
+}

@@ -37,6 +37,8 @@ export interface StageUpdate {
   changes: Change[]
   /** Routes whose own settings go altogether, so that they follow the stage's again. */
   dropRoutes: string[]
+  /** REST only. */
+  canary?: { deploymentId: string; percent: number; variables: Record<string, string> } | 'promote' | 'remove'
 }
 
 /** The two generations of API Gateway behind one face, for one API. */

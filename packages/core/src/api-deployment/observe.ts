@@ -1,10 +1,11 @@
 import { unlessMissing } from '../aws/errors.ts'
+import { type Alarms, readAlarms } from '../canary/alarms.ts'
 import type { Observation, Observing } from '../engine/kind.ts'
 import { markFromTags } from '../engine/marks.ts'
 import { hash } from '../hash.ts'
 import type { Definition } from './definition.ts'
 import type { Deployment, Gateway, Stage } from './gateway.ts'
-import { choiceOfStage, keptBy, type Memory } from './records.ts'
+import { choiceOfStage, heldBy, type Memory } from './records.ts'
 import { restGateway } from './rest.ts'
 import type { Spec } from './spec.ts'
 import { v2Gateway } from './v2.ts'
@@ -16,6 +17,8 @@ export interface Seen extends Observation {
   stages: Stage[]
   /** Read only when something has changed. A long-lived API can have thousands. */
   deployments?: Deployment[]
+  /** Read only when something has changed. */
+  alarms?: Alarms
   /** The deployments that other objects pin. */
   pinned: unknown[]
   /** A digest of all that decides whether the deployments need reading. */
@@ -44,7 +47,7 @@ export async function observe(situation: Observing<Spec, Seen, Memory>): Promise
     each.name,
     each.deploymentId,
     each.canary,
-    keptBy(markFromTags(each.tags)),
+    heldBy(markFromTags(each.tags)),
   ])
   const state = hash([uses, definition?.fingerprint, spec.deploymentId, spec.fromStage, spec.triggers], 8)
   // A held stage that has never seen its own definition live reads it from the deployment's description.
@@ -63,6 +66,7 @@ export async function observe(situation: Observing<Spec, Seen, Memory>): Promise
     stage,
     stages,
     deployments,
+    alarms: unchanged || deleting ? undefined : await readAlarms(aws, spec.canary),
     pinned: deployments ? peers().map((peer) => peer.deploymentId) : [],
     state,
     host: `${spec.apiId}.execute-api.${aws.region}.${domain}`,

@@ -1,7 +1,7 @@
 import type { Deciding } from '../engine/kind.ts'
 import { installationOf, markFromTags } from '../engine/marks.ts'
 import type { Seen } from './observe.ts'
-import { keptBy, type Memory, provenanceOf } from './records.ts'
+import { heldBy, type Memory, provenanceOf } from './records.ts'
 import type { Spec } from './spec.ts'
 
 type Situation = Deciding<Spec, Seen, Memory>
@@ -9,7 +9,7 @@ type Situation = Deciding<Spec, Seen, Memory>
 /** Other objects' deployments, of this installation, that this stage has served and that still exist. */
 export function borrowedBy({ seen, memory, mark, owner }: Situation): string[] | undefined {
   if (!seen.deployments) return memory.borrowed
-  const held = new Set([...(memory.borrowed ?? []), ...keptBy(mark)])
+  const held = new Set([...(memory.borrowed ?? []), ...heldBy(mark)])
   const borrowed = seen.deployments.filter((deployment) => {
     const maker = held.has(deployment.id) ? provenanceOf(deployment).owner : undefined
     return maker !== owner && installationOf(maker) === installationOf(owner)
@@ -25,7 +25,7 @@ export function prunable(situation: Situation, leaving = false): string | undefi
     ...seen.stages.flatMap((stage) => [
       stage.deploymentId,
       stage.canary?.deploymentId,
-      ...(leaving && stage === seen.stage ? [] : keptBy(markFromTags(stage.tags))),
+      ...(leaving && stage === seen.stage ? [] : heldBy(markFromTags(stage.tags))),
     ]),
   ])
   const borrowed = borrowedBy(situation)

@@ -1,3 +1,4 @@
+import type { CanaryMemory } from '../canary/steps.ts'
 import { type LiveMark, type Mark, markFromTags, markFromText, markToText } from '../engine/marks.ts'
 import type { Quiet } from '../engine/quiet.ts'
 import { hash } from '../hash.ts'
@@ -33,8 +34,25 @@ export const choiceOfStage = (stage: Stage): Choice | undefined => choiceOf(mark
 
 export function withChoice(mark: Mark, { id, fingerprint = '', triggers = '' }: Choice): Mark {
   const kept = [...new Set([id, ...keptBy(mark)])].slice(0, KEPT).join('.')
-  return { ...mark, notes: { ...mark.notes, kept, def: fingerprint, trig: triggers } }
+  return { ...mark, notes: { ...mark.notes, kept, def: fingerprint, trig: triggers, ...NO_TRIAL } }
 }
+
+const NO_TRIAL = { next: '', nextDef: '', nextTrig: '' }
+
+/** The deployment that our canary is trying, or last tried in vain. It becomes the choice on promotion. */
+export function trialOf(mark: LiveMark | undefined): Choice | undefined {
+  const { next: id, nextDef: fingerprint, nextTrig: triggers } = mark?.notes ?? {}
+  return id ? { id, fingerprint, triggers } : undefined
+}
+
+export const withTrial = (mark: Mark, { id, fingerprint = '', triggers = '' }: Choice): Mark => ({
+  ...mark,
+  notes: { ...mark.notes, next: id, nextDef: fingerprint, nextTrig: triggers },
+})
+
+/** The deployments that a stage's mark keeps from being pruned. */
+export const heldBy = (mark: LiveMark | undefined): string[] =>
+  [...keptBy(mark), trialOf(mark)?.id ?? []].flat()
 
 /** What one of our deployments says of itself. */
 export interface Provenance {
@@ -58,7 +76,7 @@ export function provenanceOf(deployment: Deployment | undefined): Provenance {
   return { ...mark?.notes, owner: mark?.owner }
 }
 
-export interface Memory {
+export interface Memory extends CanaryMemory {
   quiet?: Quiet
   /** A deployment that is being made. It is dropped if the definition moves before the second read. */
   candidate?: { fingerprint: string; triggers: string; attempt: string; at: number; id?: string }

@@ -1,7 +1,7 @@
 import type { MethodSetting, PatchOperation, Stage as RestStage } from '@aws-sdk/client-api-gateway'
 import type { Aws } from '../aws/aws.ts'
 import type { Change } from '../engine/decision.ts'
-import type { Gateway, Stage, StageSettings } from './gateway.ts'
+import type { Gateway, Stage, StageSettings, StageUpdate } from './gateway.ts'
 import { readRestDefinition, restPages } from './rest-definition.ts'
 import { apiGateway } from './services.ts'
 import { settingOf } from './settings.ts'
@@ -34,12 +34,13 @@ export function restGateway(restApiId: string): Gateway {
     deleteDeployment: (aws, deploymentId) => rest(aws).deleteDeployment({ restApiId, deploymentId }),
     createStage: (aws, stageName, deploymentId, { variables, tracingEnabled }, tags) =>
       rest(aws).createStage({ restApiId, stageName, deploymentId, variables, tracingEnabled, tags }),
-    updateStage: (aws, stage, { deploymentId, changes, dropRoutes }) =>
+    updateStage: (aws, stage, { deploymentId, changes, dropRoutes, canary }) =>
       rest(aws).updateStage({
         restApiId,
         stageName: stage.name,
         patchOperations: [
           ...(deploymentId ? [replace('/deploymentId', deploymentId)] : []),
+          ...canaryPatch(canary),
           ...changes.flatMap((change) => patchFor(change, stage)),
           ...dropRoutes.map((route) => remove(`/${methodKey(route, stage)}`)),
         ],
@@ -56,6 +57,23 @@ const replace = (path: string, value: unknown): PatchOperation => ({
   value: String(value),
 })
 const remove = (path: string): PatchOperation => ({ op: 'remove', path })
+
+/** API Gateway refuses `add` here: replacing any field of a canary creates it. */
+function canaryPatch(canary: StageUpdate['canary']): PatchOperation[] {
+  if (!canary) return []
+  if (canary === 'remove') return [remove('/canarySettings')]
+  if (canary === 'promote') {
+    const copy = { op: 'copy', from: '/canarySettings/deploymentId', path: '/deploymentId' } as const
+    return [replace('/canarySettings/percentTraffic', '0.0'), copy]
+  }
+  return [
+    replace('/canarySettings/deploymentId', canary.deploymentId),
+    replace('/canarySettings/percentTraffic', canary.percent),
+    ...Object.entries(canary.variables).map(([name, value]) =>
+      replace(`/canarySettings/stageVariableOverrides/${name}`, value),
+    ),
+  ]
+}
 
 function patchFor({ field, to }: Change, stage: Stage): PatchOperation[] {
   const setting = settingOf(field)

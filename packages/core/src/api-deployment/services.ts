@@ -1,6 +1,7 @@
 import type { APIGateway } from '@aws-sdk/client-api-gateway'
 import type { ApiGatewayV2 } from '@aws-sdk/client-apigatewayv2'
 import type { Quota, Service } from '../aws/service.ts'
+import { alarmsIam } from '../canary/alarms.ts'
 import type { IamStatement } from '../engine/kind.ts'
 
 // Whether the two generations share their quotas is not documented, so we assume that they do.
@@ -55,4 +56,5 @@ export const iam: IamStatement[] = [
     actions: ['apigateway:PUT', 'apigateway:POST', 'apigateway:DELETE'],
     resources: ['arn:*:apigateway:*::/tags/*'],
   },
+  alarmsIam,
 ]

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { canaryField } from '../canary/spec.ts'
 import { commonFields } from '../engine/common-spec.ts'
 import { duration, keyedBy, matching, oneOf, tags, text } from '../engine/fields.ts'
 import { quietPeriodField } from '../engine/quiet.ts'
@@ -33,6 +34,7 @@ const fields = z.strictObject({
   deploymentId: matching(/^[a-z0-9]+$/, "a deployment's id, such as x1y2z3")
     .optional()
     .describe('Serve this deployment. To roll back, take one from status.history.'),
+  canary: canaryField('Move the traffic to a new deployment in steps. REST only.'),
   variables: keyedBy(
     /^\w{1,64}$/,
     'letters, digits and underscores',
@@ -64,8 +66,8 @@ export const apiDeploymentSpec = oneOf(fields, ['fromStage', 'deploymentId']).su
   if (spec.fromStage === spec.stage) refuse(['fromStage'], 'must be another stage')
   if (spec.protocol !== 'HTTP' && spec.stage === '$default')
     refuse(['stage'], '$default is for HTTP APIs only')
-  if (spec.protocol !== 'REST' && spec.tracingEnabled !== undefined)
-    refuse(['tracingEnabled'], 'is for REST APIs only')
+  const restOnly = (['tracingEnabled', 'canary'] as const).filter((field) => spec[field] !== undefined)
+  for (const field of spec.protocol === 'REST' ? [] : restOnly) refuse([field], 'is for REST APIs only')
 
   const routes = Object.entries(spec.routeSettings ?? {})
   for (const [key] of routes) {

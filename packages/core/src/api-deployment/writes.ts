@@ -69,6 +69,44 @@ export function updateStage(
   }
 }
 
+const updateCanary =
+  (
+    spec: Spec,
+    stage: Stage,
+    canary: StageUpdate['canary'],
+    changes: Change[] = [],
+  ): Write<Memory>['perform'] =>
+  async (aws) =>
+    void (await gatewayOf(spec).updateStage(aws, stage, { canary, changes, dropRoutes: [] }))
+
+export const shiftCanary = (
+  spec: Spec,
+  stage: Stage,
+  deploymentId: string,
+  percent: number,
+  variables: Change[],
+): Write<Memory> => ({
+  reason: 'Canary',
+  summary: `Send ${percent}% of stage ${spec.stage} to deployment ${deploymentId}`,
+  perform: updateCanary(spec, stage, {
+    deploymentId,
+    percent,
+    variables: mapChanges('variables', variables).set,
+  }),
+})
+
+export const promoteCanary = (spec: Spec, stage: Stage, id: string, variables: Change[]): Write<Memory> => ({
+  reason: 'Promoting',
+  summary: `Point stage ${spec.stage} at deployment ${id}`,
+  perform: updateCanary(spec, stage, 'promote', variables),
+})
+
+export const removeCanary = (spec: Spec, stage: Stage, id: string): Write<Memory> => ({
+  reason: stage.deploymentId === id ? 'Promoting' : 'RollingBack',
+  summary: `Remove the canary of deployment ${id} from stage ${spec.stage}`,
+  perform: updateCanary(spec, stage, 'remove'),
+})
+
 export const deleteStage = (spec: Spec): Write<Memory> => ({
   reason: 'Deleting',
   summary: `Delete stage ${spec.stage}`,

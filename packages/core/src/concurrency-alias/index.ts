@@ -1,5 +1,10 @@
+import type { z } from 'zod'
 import type { Kind } from '../engine/kind.ts'
+import { concurrencyAlias } from './kind.ts'
+import type { concurrencyAliasSpec } from './spec.ts'
 
-export type Specs = Record<never, never>
+export interface Specs {
+  ConcurrencyAlias: z.input<typeof concurrencyAliasSpec>
+}
 
-export const kinds: Kind[] = []
+export const kinds: Kind[] = [concurrencyAlias]

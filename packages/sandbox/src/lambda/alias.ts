@@ -62,7 +62,7 @@ export class Alias implements Watcher {
       .sort(([, a], [, b]) => b - a)
     const plain = Object.keys(weights).length === 0
     const warm = (pool?.warm[version] ?? 0) >= (pool?.requested ?? 0)
-    const holds = moved && plain && !warm && old !== undefined
+    const holds = (moved || place.is('lambdaHoldsCanaryTraffic')) && plain && !warm && old !== undefined
     this.version = version
     this.holding = holds
     this.weights = holds ? { [old[0]]: rounded(1 - (this.shares[version] ?? 0)) } : weights

@@ -41,7 +41,8 @@ export const lambda: SimulatedService<Lambdas> = {
       'While Lambda holds traffic, the description cannot be edited nor the provisioned concurrency deleted.',
     lambdaDropsPoolOnFailure: "The old version's environments go when the new one fails to initialise.",
     lambdaStaysFailed: 'Provisioned concurrency stays FAILED after a repoint, until it is put again.',
-    lambdaHoldsCanaryTraffic: 'A weight takes effect only once its share of the pool is warm.',
+    lambdaHoldsCanaryTraffic:
+      'Setting or clearing a weight takes effect only once the pool has been divided to match.',
   },
   create: (place) => new Lambdas(place),
 }

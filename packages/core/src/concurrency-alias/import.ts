@@ -1,0 +1,39 @@
+import type { Aws } from '../aws/aws.ts'
+import { Halt } from '../engine/decision.ts'
+import { markFromText } from '../engine/marks.ts'
+import { LATEST, readFunction, readVersion } from '../lambda/function.ts'
+import { holdsLatest } from '../lambda/publish.ts'
+import { readAlias, readPool } from './live.ts'
+import { routeOf } from './route.ts'
+import { parseFunction } from './spec.ts'
+
+/** The alias is pinned to the version that serves, unless following `$LATEST` would leave it there too. */
+export async function importAlias(given: Aws, [functionName = '', name = '']: string[]) {
+  const { name: bare, region = given.region } = parseFunction(functionName)
+  const aws = given.inRegion(region)
+  const [live, alias] = await Promise.all([
+    readFunction(aws, functionName),
+    readAlias(aws, functionName, name),
+  ])
+  if (!live) throw Halt.stall('NotFound', `There is no function ${functionName}.`)
+  if (!alias) throw Halt.stall('NotFound', `Function ${bare} has no alias ${name}.`)
+  const { weighted } = alias
+  const pool = await readPool(aws, alias)
+  if (weighted && weighted.percent < 100 && pool?.status !== 'FAILED') {
+    const message = `Alias ${name} sends ${weighted.percent}% of its traffic to version ${weighted.version}. Import it once that release has ended.`
+    throw Halt.stall('ReleaseUnderWay', message)
+  }
+
+  const mark = markFromText(alias.description)
+  const { base } = routeOf(alias, pool, mark?.notes ?? {})
+  const version = base === LATEST ? undefined : await readVersion(aws, functionName, base)
+  const spec = {
+    region,
+    functionName: bare,
+    alias: name,
+    ...(mark?.owner ? { adoptFrom: mark.owner } : { adopt: true }),
+    version: version && !holdsLatest(version, live.latest) ? base : undefined,
+    provisionedConcurrency: pool?.requested,
+  }
+  return { name: `${bare}-${name}`, spec }
+}

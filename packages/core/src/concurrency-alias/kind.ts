@@ -1,0 +1,48 @@
+import { alarmsIam } from '../canary/alarms.ts'
+import { MINUTE } from '../clock.ts'
+import type { Kind } from '../engine/kind.ts'
+import { versionsIam } from '../lambda/prune.ts'
+import { ANY_FUNCTION } from '../lambda/service.ts'
+import { decide, decideDeletion, writeMark } from './decide.ts'
+import { importAlias } from './import.ts'
+import { observe, type Seen } from './observe.ts'
+import type { Memory } from './records.ts'
+import { concurrencyAliasSpec, nameOf, parseFunction, type Spec } from './spec.ts'
+
+export const concurrencyAlias: Kind<Spec, Seen, Memory> = {
+  name: 'ConcurrencyAlias',
+  description: "Keeps a Lambda alias on its function's current code, warm before it takes traffic.",
+  schema: concurrencyAliasSpec,
+  identity: ['functionName', 'alias'],
+  columns: {
+    Function: '.spec.functionName',
+    Alias: '.spec.alias',
+    Version: '.status.outputs.version',
+  },
+  iam: [
+    ...versionsIam,
+    {
+      actions: [
+        'lambda:GetAlias',
+        'lambda:CreateAlias',
+        'lambda:UpdateAlias',
+        'lambda:DeleteAlias',
+        'lambda:GetProvisionedConcurrencyConfig',
+        'lambda:PutProvisionedConcurrencyConfig',
+        'lambda:DeleteProvisionedConcurrencyConfig',
+      ],
+      resources: [ANY_FUNCTION],
+    },
+    { actions: ['lambda:GetAccountSettings'] },
+    alarmsIam,
+  ],
+  progressDeadline: 30 * MINUTE,
+  region: ({ functionName }) => parseFunction(functionName).region,
+  describe: (spec) => `alias ${spec.alias} of function ${nameOf(spec)}`,
+  affinity: nameOf,
+  observe,
+  decide,
+  decideDeletion,
+  writeMark,
+  import: { arguments: ['FUNCTION', 'ALIAS'], read: importAlias },
+}

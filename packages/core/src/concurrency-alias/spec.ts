@@ -1,0 +1,50 @@
+import { z } from 'zod'
+import { canaryField } from '../canary/spec.ts'
+import { commonFields } from '../engine/common-spec.ts'
+import { matching, text } from '../engine/fields.ts'
+import { quietPeriodField } from '../engine/quiet.ts'
+
+const FUNCTION = /^(?:(?:arn:[\w-]+:lambda:([\w-]+):)?(\d{12}):function:)?([\w-]{1,64})$/
+
+/** The parts of a function's name or ARN. */
+export function parseFunction(reference: string): { name: string; region?: string; account?: string } {
+  const [, region, account, name = reference] = FUNCTION.exec(reference) ?? []
+  return { name, region, account }
+}
+
+export const concurrencyAliasSpec = z
+  .strictObject({
+    functionName: matching(FUNCTION, "a function's name or ARN, with no version or alias after it").describe(
+      'The function, by name or ARN. Another tool defines it.',
+    ),
+    alias: matching(
+      /^(?!\d+$)[\w-]{1,128}$/,
+      'letters, digits, dashes and underscores, and not only digits',
+    ).describe('The alias to keep. It is created if absent.'),
+    provisionedConcurrency: z
+      .int()
+      .min(0)
+      .optional()
+      .describe(
+        'How many environments to keep warm. 0 removes them. Leave it out where Auto Scaling owns it.',
+      ),
+    version: text()
+      .refine(
+        (value) => /^[1-9]\d*$/.test(value),
+        'must be the number of a published version. To follow $LATEST, leave it out',
+      )
+      .optional()
+      .describe('Serve this version. By default the alias follows $LATEST, by publishing it.'),
+    quietPeriod: quietPeriodField('the function'),
+    canary: canaryField('Move the traffic to a new version in steps.'),
+    ...commonFields,
+  })
+  .superRefine((spec, context) => {
+    const { region } = parseFunction(spec.functionName)
+    if (!region || (spec.region ?? region) === region) return
+    context.addIssue({ code: 'custom', path: ['region'], message: `the function's ARN says ${region}` })
+  })
+
+export type Spec = z.output<typeof concurrencyAliasSpec>
+
+export const nameOf = (spec: Pick<Spec, 'functionName'>): string => parseFunction(spec.functionName).name

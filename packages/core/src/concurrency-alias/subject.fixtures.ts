@@ -1,0 +1,32 @@
+import { createFunction } from './functions.fixtures.ts'
+
+export const subject = {
+  kind: 'ConcurrencyAlias',
+  async arrange(world) {
+    const fn = await createFunction(world, 'subject')
+    let deployed = '1'
+    return {
+      object: (_revision, extraSpec) => fn.object({ provisionedConcurrency: 2, ...extraSpec }, 'subject'),
+      async prepare(revision) {
+        if (String(revision) !== deployed) await fn.deploy(revision)
+        deployed = String(revision)
+      },
+      serving() {
+        const code = fn.code()
+        return Number(code) || code
+      },
+      existing: () => fn.createAlias('live', 2),
+      drift: () => fn.provision('live', 7),
+      async bystander() {
+        const other = await createFunction(world, 'bystander')
+        await other.createAlias('live', 1)
+        return () => JSON.stringify([other.alias()?.describe(), other.pool()?.describe(), other.versions()])
+      },
+      leftovers() {
+        const { versions, aliases, pools } = fn.state()
+        const weights = [...aliases.values()].flatMap((alias) => Object.keys(alias.weights))
+        return { versions: versions.size, aliases: aliases.size, pools: pools.size, weights: weights.length }
+      },
+    }
+  },
+}
