@@ -6,14 +6,14 @@ spec:
   cluster: prod
   serviceName: web
   interval: 1m
-  service:                       # the rest of CreateService's input
+  service: # the rest of CreateService's input
     launchType: FARGATE
-    desiredCount: 2              # leave out where autoscaling owns it
+    desiredCount: 2 # leave out where autoscaling owns it
     networkConfiguration:
       awsvpcConfiguration:
         subnets: [subnet-0a1b2c3d]
         securityGroups: [sg-0a1b2c3d]
-  taskDefinition:                # RegisterTaskDefinition's input
+  taskDefinition: # RegisterTaskDefinition's input
     family: web
     networkMode: awsvpc
     requiresCompatibilities: [FARGATE]
@@ -26,7 +26,7 @@ spec:
         portMappings:
           - containerPort: 8080
         environment:
-          - {name: PORT, value: 8080}
+          - { name: PORT, value: 8080 }
         logConfiguration:
           logDriver: awslogs
           options:

@@ -7,7 +7,7 @@ export async function printSweep(
 ) {
   const accounts = await readManifests(flags.filename ?? [])
   const { leftovers, errors } = await sweep({ ...flags, accounts, signal })
-  process.exitCode = errors.length > 0 ? 1 : 0
+  process.exitCode = errors.length > 0 || leftovers.some((each) => each.reason === 'SweepFailed') ? 1 : 0
   if (flags.output === 'json') return printJson({ leftovers, errors })
 
   for (const { resource, message } of leftovers) console.log(printable(`${resource}: ${message}`))

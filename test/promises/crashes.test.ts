@@ -1,0 +1,17 @@
+import { describe, expect, test } from 'vitest'
+import { crashEverywhere, SCENARIOS } from './crashes.ts'
+import { subjects } from './subjects.ts'
+
+const SERVING = { create: 1, release: 2, rollback: 1, adoption: 1, deletion: undefined }
+
+describe.each(subjects)('$kind', (subject) => {
+  test.each(Object.keys(SCENARIOS))(
+    'ends its %s the same way wherever it is interrupted',
+    { timeout: 600_000 },
+    async (name) => {
+      const { runs, end, failures } = await crashEverywhere(subject, SCENARIOS[name])
+      expect(runs).toBeGreaterThan(0)
+      expect({ serving: end.serving, failures }).toEqual({ serving: SERVING[name], failures: [] })
+    },
+  )
+})
