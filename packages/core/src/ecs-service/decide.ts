@@ -1,11 +1,12 @@
 import { nameIn } from '../ecs/read.ts'
-import { capacityShortage, describeVerdict } from '../ecs/verdict.ts'
+import { describeVerdict } from '../ecs/verdict.ts'
 import { act, type Decision, describeChange, ready, stall, wait, withFindings } from '../engine/decision.ts'
 import type { Deciding } from '../engine/kind.ts'
 import { aftermath, causeOf, fail, rollBack } from './failure.ts'
 import type { Seen } from './observe.ts'
-import { type Memory, withNotes } from './records.ts'
-import { create, ended, holdUp, markFor, release } from './release.ts'
+import { awaitRollout } from './progress.ts'
+import { AT_REST, type Memory, withNotes } from './records.ts'
+import { concluded, create, ended, holdUp, markFor, release } from './release.ts'
 import { prunable } from './revisions.ts'
 import { horizonOf } from './running.ts'
 import { createOnlyChanges, declaredBy, liveSettings, namespaceOf, updateFor } from './settings.ts'
@@ -168,76 +169,36 @@ function standStill(situation: Situation): Phase {
   return held && (situation.target.missing.length > 0 ? held : (aftermath(situation) ?? held))
 }
 
-/** The stages in which ECS is waiting for tasks. In the others it waits for a timer or a hook. */
-const SCALING = /^(RECONCILE_SERVICE|SCALE_UP|CLEAN_UP)$/
-
 function watchRollout(situation: Situation): Phase {
-  const { service, primary, running, health, seen, revision, now } = situation
+  const { primary, running, health, memory, revision, now } = situation
   if (health.phase !== 'rolling') return undefined
   const createdAt = Number(primary.createdAt ?? 0)
   // It may have been started by an earlier process, or under a spec that differed only in other settings.
-  const earlier = situation.memory.attempt?.taskDefinition === running ? situation.memory.attempt : undefined
-  const begun = earlier ?? {
+  const earlier = memory.attempt?.taskDefinition === running ? memory.attempt : undefined
+  const found = {
     taskDefinition: running,
     summary: 'deployment: already under way',
     startedAt: now,
     after: createdAt - 1,
   }
-  const attempt = { ...begun, revision, deploymentId: primary.id, createdAt }
-  const memory = { attempt }
-  const delay = nextLook(situation)
-
-  const shortage = capacityShortage(service, primary.createdAt)
-  if (shortage)
-    return wait('WaitingForCapacity', `ECS is ${shortage}`, delay, {
-      memory,
-      progress: `${primary.id} ${primary.runningCount}`,
-    })
-  const { lifecycleStage, lifecycleHookDetails = [] } = seen.record ?? {}
-  const hook = lifecycleHookDetails.find((each) => each.status === 'AWAITING_ACTION')
-  if (hook) {
-    const message = `${running} is paused at hook ${hook.hookId}. Call ContinueServiceDeployment on ${seen.record?.serviceDeploymentArn}.`
-    return wait('Paused', message, delay, { memory, patient: true })
-  }
-  if (lifecycleStage && !SCALING.test(lifecycleStage))
-    return wait('Baking', `${running} is at ECS's stage ${lifecycleStage}.`, delay, { memory, patient: true })
-
-  const { runningCount = 0 } = primary
-  const { desiredCount = 0, deployments = [] } = service
-  const trouble = seen.verdict?.cause ? ` So far, ${describeVerdict(seen.verdict)}.` : ''
-  const message = `Rolling out ${running}: ${runningCount} of ${desiredCount} tasks are running.${trouble}`
-  const old = (service.runningCount ?? 0) - runningCount
-  // Neither old tasks that are slow to drain, nor an alarm's bake time, nor trouble outside is the revision's fault.
-  const finishing =
-    runningCount >= desiredCount &&
-    old === 0 &&
-    (deployments.length > 1 || service.deploymentConfiguration?.alarms?.enable)
-  const blameless =
-    finishing || seen.verdict?.cause?.blame === 'passing' || primary.id === situation.notes.good
-  const cause = {
-    message: `it made no progress before the deadline, with ${runningCount} of ${desiredCount} tasks running`,
-  }
-  return wait('RollingOut', message, delay, {
-    memory,
-    progress: `${primary.id} ${runningCount} ${old}`,
-    overdue: blameless ? undefined : () => fail({ ...situation, attempt }, cause, primary.id),
-  })
+  const attempt = { ...(earlier ?? found), revision, deploymentId: primary.id, createdAt }
+  return withFindings({ memory: { attempt } }, awaitRollout({ ...situation, attempt }))
 }
 
 function serve(situation: Situation): Decision<Memory> {
-  const { spec, service, running, health, memory, seen, target, notes, mark } = situation
-  if (health.phase === 'down') {
-    const why = health.trouble ? ` ECS says: ${health.trouble}` : ''
-    return wait('NoHealthyTasks', `Too few tasks of ${running} are healthy.${why}`, nextLook(situation))
-  }
+  const { spec, service, primary, running, health, memory, seen, target, notes, mark } = situation
+  const why = health.trouble ? ` ECS says: ${health.trouble}` : ''
   if (memory.scaling && !health.steady) {
-    const message = `Scaling to ${service.desiredCount} tasks.${health.trouble ? ` ECS says: ${health.trouble}` : ''}`
-    return wait('Scaling', message, nextLook(situation), { progress: String(service.runningCount) })
+    const progress = String(service.runningCount)
+    return wait('Scaling', `Scaling to ${service.desiredCount} tasks.${why}`, nextLook(situation), {
+      progress,
+    })
   }
+  if (health.phase === 'down')
+    return wait('NoHealthyTasks', `Too few tasks of ${running} are healthy.${why}`, nextLook(situation))
+
   const idle = health.phase === 'idle'
-  const untested = idle && notes.good !== situation.primary.id
-  const { attempt } = memory
-  const result = attempt?.taskDefinition === running ? 'Succeeded' : 'Superseded'
+  const untested = idle && notes.good !== primary.id
   const inUse = [
     notes.goodDef,
     ...(service.deployments ?? []).map((each) => nameIn(each.taskDefinition ?? '')),
@@ -249,16 +210,10 @@ function serve(situation: Situation): Decision<Memory> {
   return ready(message, {
     reason: idle ? 'ScaledToZero' : 'Serving',
     outputs: outputsOf(situation),
-    release:
-      attempt &&
-      ended(attempt, result, untested ? `${attempt.summary} (untested, at a count of 0)` : undefined),
+    release: concluded(situation, untested),
     rejected: null,
     tidy: old ? deregister(old) : seen.own && tagService(service, withNotes(mark, { prune: undefined })),
-    memory: {
-      pins: target.pins && { ...target.pins, served: true },
-      ...{ attempt: undefined, failed: undefined, unstoppable: undefined, retry: undefined },
-      ...{ registered: undefined, scaling: undefined },
-    },
+    memory: { ...AT_REST, pins: target.pins && { ...target.pins, served: true } },
   })
 }
 

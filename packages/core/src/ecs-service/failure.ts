@@ -1,6 +1,7 @@
 import type { Service, ServiceDeployment } from '@aws-sdk/client-ecs'
 import { describeVerdict, type Verdict } from '../ecs/verdict.ts'
 import { act, type Decision, stall, wait } from '../engine/decision.ts'
+import { sentence } from '../engine/ownership.ts'
 import type { Memory } from './records.ts'
 import { ended, pauseBefore } from './release.ts'
 import { nextLook, outputsOf, type Situation } from './situation.ts'
@@ -51,7 +52,7 @@ export function causeOf(
 /** Records that the wanted revision failed. The next step, which starts at once, undoes it. */
 export function fail(situation: Situation, cause: Cause, deploymentId?: string): Decision<Memory> {
   const { revision, memory, attempt, target, now, oneShot } = situation
-  const message = `${target.name} failed: ${cause.message}.`
+  const message = `The release of ${target.name} failed. ${sentence(cause.message)}.`
   const count = (memory.retry?.revision === revision ? memory.retry.count : 0) + 1
   // Capacity is waited for as long as it takes, except by a command that somebody is watching.
   const again = cause.passing && (count <= RETRIES || (cause.passing === 'capacity' && !oneShot))

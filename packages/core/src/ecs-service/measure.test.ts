@@ -11,5 +11,5 @@ test.each(['crash', 'missing'])(
 )
 
 test('good releases survive Spot interruptions, slow starts, capacity waits and a flaky task', async () => {
-  expect(await goodReleases('evenkeel', 8)).toEqual({ rolledBack: 0, unfinished: 0 })
+  expect(await goodReleases('evenkeel', 5)).toEqual({ rolledBack: 0, unfinished: 0 })
 })

@@ -6,7 +6,7 @@ import { defaultThreshold, readVerdict, type Verdict } from '../ecs/verdict.ts'
 import { Halt } from '../engine/decision.ts'
 import type { Observation, Observing } from '../engine/kind.ts'
 import { markFromTags } from '../engine/marks.ts'
-import { familyOf, type Memory, type Notes, notesOf } from './records.ts'
+import { familyOf, type Memory, type Notes, notesOf, staleDeployment } from './records.ts'
 import { type OwnRevision, readOwnRevisions } from './revisions.ts'
 import { type Fate, readFate, readLatestRecord, readWayBack, type WayBack } from './rollout.ts'
 import { digestsIn, type Health, horizonOf, readHealth, readPrimaryRevision } from './running.ts'
@@ -56,7 +56,8 @@ export async function observe(situation: Situation): Promise<Seen> {
   const health = await readHealth(aws, service, notes.good)
   const refresh =
     situation.refresh || spec.followImageTags === true || (await hasLostItsImage(aws, service, health))
-  const unrecorded = health.phase === 'serving' && primaryOf(service)?.id !== notes.good
+  const id = primaryOf(service)?.id
+  const unrecorded = health.phase === 'serving' && id !== notes.good
   const revision =
     unrecorded || needsRevision(seen.wanted, mark?.declared)
       ? await readPrimaryRevision(aws, service)
@@ -68,8 +69,9 @@ export async function observe(situation: Situation): Promise<Seen> {
     { service, live: liveSettings(service, revision) },
     known,
   )
+  const deploying = release.length > 0 || (id !== undefined && staleDeployment(spec, notes, id) === id)
   const [target, own, rollout] = await Promise.all([
-    readTarget({ ...situation, notes, service, refresh, deploying: release.length > 0 }),
+    readTarget({ ...situation, notes, service, refresh, deploying }),
     untidy.length > 0 && health.complete ? readOwnRevisions(aws, owner, untidy) : undefined,
     readRollout(situation, service, health, notes),
   ])

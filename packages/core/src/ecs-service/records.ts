@@ -1,4 +1,6 @@
 import type { LiveMark, Mark } from '../engine/marks.ts'
+import { hash } from '../hash.ts'
+import type { Spec } from './spec.ts'
 import type { Digests } from './task-definition.ts'
 
 // What this kind writes down: in the service's mark, and in memory.
@@ -34,6 +36,15 @@ export function withNotes(mark: Mark, notes: Notes): Mark {
 
 export const familyOf = (taskDefinition: string): string => taskDefinition.replace(/:\d+$/, '')
 
+export const restartOf = ({ restartAt }: Spec): string | undefined =>
+  restartAt ? hash(restartAt, 8) : undefined
+
+/** The deployment that a restart is to replace. What `restartAt` says when a service is adopted counts as done. */
+export function staleDeployment(spec: Spec, notes: Notes, primary: string | undefined): string | undefined {
+  if (!spec.restartAt) return undefined
+  return notes.def !== undefined && restartOf(spec) !== notes.restart ? primary : notes.stale
+}
+
 /** The release under way. Times other than `startedAt` are by AWS's clock. */
 export interface Attempt {
   revision: string
@@ -65,4 +76,14 @@ export interface Memory {
   scaling?: true
   /** Deletion has already scaled it to zero once. */
   drained?: true
+}
+
+/** What is forgotten once the service is Ready. */
+export const AT_REST: Memory = {
+  registered: undefined,
+  attempt: undefined,
+  failed: undefined,
+  unstoppable: undefined,
+  retry: undefined,
+  scaling: undefined,
 }

@@ -56,7 +56,7 @@ describe.each(BOTH_WAYS)('with the unverified switches %s', (_, switches) => {
     ['crash', {}, /container app exited with code 1 \(Essential.*log stream ecs\/app\/\w{32} in \/ecs\/web/],
     ['oom', {}, /container app exited with code 137 \(OutOfMemoryError/],
     ['unhealthy', {}, /container app was unhealthy \(Task failed container health checks/],
-    ['missing', {}, /container app could not start \(CannotPullContainerError.*not found/],
+    ['missing', {}, /container app could not start \(CannotPullContainerError.*not found/i],
     ['v2', { secrets: [{ name: 'KEY', valueFrom: 'missing-key' }] }, /can't find the specified secret/],
   ])(
     'a release of %s is rolled back before ECS has counted a failure, and is not repeated',
@@ -86,7 +86,7 @@ describe.each(BOTH_WAYS)('with the unverified switches %s', (_, switches) => {
     expect(scene.tags()).toEqual(['v2'])
 
     const { message } = await world.converge(web('missing', one), 'Stalled')
-    expect(message).toMatch(/^web:3 failed: container app could not start/)
+    expect(message).toMatch(/^The release of web:3 failed. Container app could not start/)
   })
 
   test('the threshold grows with the service, and can be set', async () => {
@@ -280,6 +280,45 @@ describe.each(BOTH_WAYS)('with the unverified switches %s', (_, switches) => {
     expect([scene.tags(), scene.active()]).toEqual([['v2'], [1, 2]])
   })
 
+  test('a restart works although another tool deregistered the running revision', async () => {
+    const { world, scene } = await served()
+    await scene.aws.deregisterTaskDefinition({ taskDefinition: 'web:1' })
+    await world.converge(web('v1', { restartAt: 'now' }))
+    expect([scene.serving().taskDefinitions, scene.deployments()]).toEqual([['web:2'], 2])
+  })
+
+  test('an update that AWS refused is no release in the history', async () => {
+    const { world, object } = await served()
+    const loadBalancers = [{ targetGroupArn: 'arn:tg', containerName: 'typo', containerPort: 80 }]
+    await world.converge(web('v1', { service: { loadBalancers } }), 'AwsRefused')
+    await world.converge(object)
+    expect(results(world, object)).toEqual(['web:1 Succeeded'])
+  })
+
+  test('a rollout that waits for protected old tasks stalls at the deadline, and is not rolled back', async () => {
+    const { world, scene } = await served()
+    const object = web('hang', { progressDeadline: '5m' })
+    await world.converge(object, 'RollingOut')
+    await world.clock.advance(2 * MINUTE)
+    const message = '(service web) was unable to scale in due to (reason 2 tasks under protection)'
+    scene
+      .simulated()
+      .service('prod', 'web')
+      .scheduler.events.unshift({ message, createdAt: new Date(world.clock.now()) })
+    expect((await world.until(object, 'Stalled')).reason).toBe('ProgressDeadlineExceeded')
+    expect(scene.live().taskDefinition).toMatch(/web:2$/)
+  })
+
+  test('a service whose load balancer finds every task unhealthy is not Ready, though they still run', async () => {
+    const { world, scene, object } = await served()
+    const { events, live } = scene.simulated().service('prod', 'web').scheduler
+    for (const { arn } of live) {
+      const message = `(service web) (task ${arn.split('/').at(-1)}) (port 80) is unhealthy in (target-group arn:tg)`
+      events.unshift({ message, createdAt: new Date(world.clock.now()) })
+    }
+    expect((await world.until(object, 'NoHealthyTasks')).message).toContain('is unhealthy in')
+  })
+
   test('a count still changes after a failed release, and does not repeat it', async () => {
     const { world, scene } = await served()
     await world.converge(web('crash'), 'RolledBack')
@@ -325,12 +364,16 @@ describe.each(BOTH_WAYS)('with the unverified switches %s', (_, switches) => {
     [{ strategy: 'LINEAR', linearConfiguration: { stepPercent: 25, stepBakeTimeInMinutes: 4 } }, 12],
     [{ alarms: { enable: true, rollback: true, alarmNames: ['errors'] } }, 5],
   ])('the strategy %j is followed to its end', async (deploymentConfiguration, minutes) => {
-    const spec = { service: { deploymentConfiguration }, progressDeadline: '8m' }
+    const advancedConfiguration = { alternateTargetGroupArn: 'arn:green', productionListenerRule: 'arn:rule' }
+    const loadBalancers = [
+      { targetGroupArn: 'arn:blue', containerName: 'app', containerPort: 80, advancedConfiguration },
+    ]
+    const spec = { service: { deploymentConfiguration, loadBalancers }, progressDeadline: '8m' }
     const { world, scene } = await served(spec)
     const began = world.clock.now()
     await world.converge(web('v2', spec))
     expect(world.clock.now() - began).toBeGreaterThan(minutes * MINUTE)
-    expect(scene.tags()).toEqual(['v2'])
+    expect([scene.tags(), count(world, 'UpdateService')]).toEqual([['v2'], 1])
     expect(world.events.map((event) => event.state)).not.toContain('Stalled')
   })
 
@@ -350,7 +393,7 @@ describe.each(BOTH_WAYS)('with the unverified switches %s', (_, switches) => {
         StateValue: 'ALARM',
         StateReason: 'Too many errors',
       })
-      expect((await world.until(web('v2'), 'RolledBack')).message).toContain('alarm errors fired')
+      expect((await world.until(web('v2'), 'RolledBack')).message).toContain('Alarm errors fired')
       expect(scene.tags()).toEqual(['v1'])
     },
   )

@@ -3,11 +3,11 @@ import { MINUTE } from '../clock.ts'
 import { nameIn } from '../ecs/read.ts'
 import { act, type Change, type Decision, firstFew, type Release, stall, wait } from '../engine/decision.ts'
 import type { Mark } from '../engine/marks.ts'
-import { type Attempt, familyOf, type Memory, withNotes } from './records.ts'
+import { type Attempt, familyOf, type Memory, restartOf, withNotes } from './records.ts'
 import { KEPT } from './revisions.ts'
 import { horizonOf } from './running.ts'
 import { declaredBy, namespaceOf, updateFor } from './settings.ts'
-import { digestOf, type Intent, nextLook, RETRY, type Situation } from './situation.ts'
+import { type Intent, nextLook, RETRY, type Situation } from './situation.ts'
 import { createService, deploy, register, tagService } from './writes.ts'
 
 /** Why the wanted revision cannot go out now. */
@@ -51,6 +51,21 @@ export const ended = (
   startedAt,
 })
 
+/** What became of the last release, now that the service is Ready. One that AWS refused never began. */
+export function concluded(
+  { memory: { attempt }, primary, revision }: Situation,
+  untested: boolean,
+): Release | undefined {
+  if (!attempt) return undefined
+  if (attempt.revision === revision || attempt.deploymentId === primary.id)
+    return ended(
+      attempt,
+      'Succeeded',
+      untested ? `${attempt.summary} (untested, at a count of 0)` : undefined,
+    )
+  return attempt.deploymentId ? ended(attempt, 'Superseded') : undefined
+}
+
 /** The mark with what is wanted. Removed fields stay declared until a release has put them right for good. */
 export function withIntent(intent: Intent): Mark {
   const { spec, seen, mark, notes, target } = intent
@@ -60,7 +75,7 @@ export function withIntent(intent: Intent): Mark {
   const left = notes.def && familyOf(notes.def) !== family ? [familyOf(notes.def)] : []
   const crowded = (target.own?.length ?? 0) > KEPT ? [family] : []
   const prune = [...new Set([...(notes.prune?.split('.') ?? []), ...left, ...crowded])].join('.')
-  const chosen = { src: target.source, def: target.name, sum: target.sum, restart: digestOf(spec.restartAt) }
+  const chosen = { src: target.source, def: target.name, sum: target.sum, restart: restartOf(spec) }
   return withNotes({ ...mark, declared }, { ...chosen, prune, ns: notes.ns ?? namespaceOf(seen.wanted) })
 }
 

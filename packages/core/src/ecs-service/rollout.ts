@@ -125,8 +125,9 @@ async function byUpdating(
     ? nameIn(registered.definition.taskDefinitionArn ?? '')
     : (await findRegistered(context, definition, sum)).name
   if (!name) return { by: 'registering', definition, sum }
+  // Like is compared with like: a revision may show the platform version that LATEST stood for.
   const fields = good
-    ? updateBackTo(good, liveSettings(service, await readPrimaryRevision(aws, service)))
+    ? updateBackTo(good, (await readPrimaryRevision(aws, service)) ?? liveSettings(service))
     : {}
   const update = name === nameIn(service.taskDefinition ?? '') ? fields : { ...fields, taskDefinition: name }
   return Object.keys(update).length > 0

@@ -1,4 +1,4 @@
-import type { Service, ServiceRevision, Task } from '@aws-sdk/client-ecs'
+import type { Service, ServiceEvent, ServiceRevision, Task } from '@aws-sdk/client-ecs'
 import type { Aws } from '../aws/aws.ts'
 import { MINUTE } from '../clock.ts'
 import { nameIn, primaryOf, readServiceRevision } from '../ecs/read.ts'
@@ -9,6 +9,7 @@ import type { Digests } from './task-definition.ts'
 
 const SETTLED = /has reached a steady state|deployment completed/
 const UNSETTLED = /has started \d+ tasks|unable to|unhealthy|health checks/
+const SICK = /unhealthy|health checks/
 /** How long most of a service's tasks may be missing, as in a steep scale-out, before that is an outage. */
 const SHORTFALL_GRACE = 5 * MINUTE
 
@@ -43,6 +44,16 @@ async function readRunningTasks(aws: Aws, service: Service): Promise<Task[]> {
   )
 }
 
+/** A task in a crash loop is RUNNING for a while too. One that lived through a steady state is not in one. */
+function hasProvedItself(task: Task, settled: ServiceEvent | undefined, since: ServiceEvent[]): boolean {
+  // A load balancer's opinion of a task shows only in the events.
+  const named = since.some(
+    ({ message = '' }) => SICK.test(message) && message.includes(nameIn(task.taskArn ?? '')),
+  )
+  if (named || task.healthStatus === 'UNHEALTHY') return false
+  return task.healthStatus === 'HEALTHY' || Number(task.startedAt) <= Number(settled?.createdAt)
+}
+
 /** A steady service costs no call. `good` is the deployment that was last seen healthy. */
 export async function readHealth(aws: Aws, service: Service, good: string | undefined): Promise<Health> {
   const { events = [], deployments = [], desiredCount = 0, runningCount = 0 } = service
@@ -63,13 +74,8 @@ export async function readHealth(aws: Aws, service: Service, good: string | unde
   if (desiredCount === 0) return health('idle')
   if (steady) return health('serving')
 
-  // A task in a crash loop is RUNNING for a while too. One that lived through a steady state is not in one.
   const tasks = runningCount > 0 ? await readRunningTasks(aws, service) : []
-  const healthy = tasks.filter(
-    ({ healthStatus, startedAt }) =>
-      healthStatus === 'HEALTHY' ||
-      (healthStatus !== 'UNHEALTHY' && Number(startedAt) <= Number(settled?.createdAt)),
-  ).length
+  const healthy = tasks.filter((task) => hasProvedItself(task, settled, since)).length
   const lasting = Number(since[0]?.createdAt) - Number(since.at(-1)?.createdAt) > SHORTFALL_GRACE
   const lost = healthy === 0 || (lasting && healthy < Math.min(desiredCount, 100) / 2)
   return health(lost ? (proven ? 'down' : 'rolling') : 'serving')

@@ -1,5 +1,6 @@
 import type {
   CreateServiceRequest,
+  LoadBalancer,
   Service,
   ServiceRevision,
   UpdateServiceRequest,
@@ -152,9 +153,23 @@ export interface Difference {
   tags: Change[]
 }
 
+/** Blue and green take turns, so it makes no difference which target group is named first. */
+function withPairInOrder(balancer: LoadBalancer): LoadBalancer {
+  const { targetGroupArn, advancedConfiguration: advanced } = balancer
+  if (!advanced?.alternateTargetGroupArn) return balancer
+  const [first, second] = [targetGroupArn, advanced.alternateTargetGroupArn].sort()
+  return {
+    ...balancer,
+    targetGroupArn: first,
+    advancedConfiguration: { ...advanced, alternateTargetGroupArn: second },
+  }
+}
+
 const fieldOf = ({ field }: Change) => field.split('.')[1] as string
 const comparable = (settings: Settings, tags: Record<string, string>) => ({
-  ...leavesOf(omitting(settings, NEVER_UPDATED)),
+  ...leavesOf(
+    omitting({ ...settings, loadBalancers: settings.loadBalancers?.map(withPairInOrder) }, NEVER_UPDATED),
+  ),
   ...prefixed('tags', tags),
 })
 
@@ -192,6 +207,7 @@ export function compareSettings(
 
   const leaves = compareFields(ours, theirs, known, (field) => defaultOf(field, daemon)).changes
   const tags = leaves.filter(({ field }) => field.startsWith('tags.'))
+  const strategy = wanted.deploymentConfiguration?.strategy ?? live.deploymentConfiguration?.strategy
   const fields = leaves
     .filter((change) => !tags.includes(change))
     .filter(
@@ -199,6 +215,7 @@ export function compareSettings(
         change.field in ours ||
         !(isInert(change.field, live) || (known.answered && fieldOf(change) in CLEARED)),
     )
+    .filter(({ field }) => !belongsToOtherStrategy(field, strategy))
     .map((change) => asWholeList(change, wanted, live))
   const distinct = [...new Map(fields.map((change) => [change.field, change])).values()]
   return {
@@ -211,10 +228,12 @@ export function compareSettings(
 /** Leftovers of a feature that is switched off, which ECS may go on showing. */
 function isInert(field: string, { deploymentConfiguration: live }: Settings): boolean {
   if (field.includes('.earlySuccessCriteria.')) return !live?.earlySuccessCriteria?.enable
-  if (field.includes('.alarms.')) return !live?.alarms?.enable
-  if (field.includes('.linearConfiguration.')) return live?.strategy !== 'LINEAR'
-  return field.includes('.canaryConfiguration.') && live?.strategy !== 'CANARY'
+  return field.includes('.alarms.') && !live?.alarms?.enable
 }
+
+const belongsToOtherStrategy = (field: string, strategy?: string) =>
+  (field.includes('.linearConfiguration.') && strategy !== 'LINEAR') ||
+  (field.includes('.canaryConfiguration.') && strategy !== 'CANARY')
 
 /** A list is declared, shown and replaced as a whole. */
 function asWholeList(change: Change, wanted: Settings, live: Settings): Change {

@@ -5,7 +5,7 @@ import type { Change } from '../engine/decision.ts'
 import type { Deciding } from '../engine/kind.ts'
 import { hash } from '../hash.ts'
 import type { Seen } from './observe.ts'
-import { type Attempt, type Memory, type Notes, notesOf } from './records.ts'
+import { type Attempt, type Memory, type Notes, notesOf, staleDeployment } from './records.ts'
 import type { Health } from './running.ts'
 import { compareSettings, type Difference, leavesOf, liveSettings, type Settings } from './settings.ts'
 import { omitting } from './shape-fields.ts'
@@ -36,8 +36,6 @@ export interface Situation extends Intent {
   /** The deployment that a restart or a retry has yet to replace. */
   stale?: string
 }
-
-export const digestOf = (text: string | undefined): string | undefined => text && hash(text, 8)
 
 export function intentOf(given: Deciding<Spec, Seen, Memory>, target: Target): Intent {
   const { spec, seen, mark, memory } = given
@@ -70,9 +68,7 @@ export function situationOf(intent: Intent, service: Service, health: Health): S
       namespace: notes.ns,
     },
   )
-  // What `restartAt` says when a service is adopted counts as done.
-  const restarted = notes.def !== undefined && digestOf(spec.restartAt) !== notes.restart
-  const stale = spec.restartAt ? (restarted ? primary.id : notes.stale) : undefined
+  const stale = staleDeployment(spec, notes, primary.id)
   const forced = stale !== undefined && stale === primary.id
   const retried = attempt?.replaces !== undefined && attempt.replaces === primary.id
   const unreleased = [

@@ -107,10 +107,7 @@ async function locate(
   found: Record<string, ResolvedImage>,
 ): Promise<Target> {
   const { aws, service, deploying } = context
-  // In a new deployment ECS would resolve an adopted revision's tags afresh, so then only a pinned one will do.
-  const changes = service
-    ? await changesFromRunning(aws, service, target.definition, deploying ? {} : found)
-    : []
+  const changes = service ? await changesFromRunning(aws, service, target.definition, found, deploying) : []
   if (service && changes.length === 0) return { ...target, name: nameIn(service.taskDefinition ?? '') }
   if (target.missing.length > 0) return { ...target, changes }
   return { ...target, changes, ...(await findRegistered(context, target.definition, target.sum)) }
@@ -140,10 +137,17 @@ async function changesFromRunning(
   service: Service,
   wanted: Definition,
   found: Record<string, ResolvedImage>,
+  deploying = false,
 ): Promise<Change[]> {
   const registered = await readTaskDefinition(aws, service.taskDefinition ?? '')
   if (!registered) return [{ field: 'taskDefinition', note: 'the running revision has been deleted' }]
   const live = definitionOf(registered)
+  if (deploying) {
+    // ECS would resolve an adopted revision's tags afresh, and may refuse to deploy a deregistered one.
+    const changes = definitionChanges(live, wanted, aws.account)
+    const usable = changes.length > 0 || registered.definition.status === 'ACTIVE'
+    return usable ? changes : [{ field: 'taskDefinition', note: 'was deregistered' }]
+  }
   const loose = containersOf(live).filter(({ name, image }) => found[name] && !image.includes('@'))
   const running = loose.length > 0 ? await readRunningDigests(aws, service) : {}
   const digests = loose.map(({ name }) => {

@@ -201,6 +201,9 @@ export const ecs: SimulatedService<Ecs> = {
     ecsMonitoringStartsDeployment: 'A change to monitoring starts a deployment.',
     ecsRevisionIdsDiffer: "A service revision's number differs from its deployment's.",
     ecsReportsPlatformDigests: "For a multi-architecture image, ECS reports one platform's digest.",
+    ecsRefusesInactiveRedeploys:
+      'A service cannot start a deployment of its own deregistered task definition.',
+    ecsSwapsTargetGroups: 'Every other deployment shows the alternate target group as the main one.',
     ecsIgnoresLateStops: 'Stopping a finished service deployment succeeds and does nothing.',
   },
   create: (place) => new Ecs(place),

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import type {
   CreateServiceRequest,
   DeploymentConfiguration,
+  LoadBalancer,
   Service,
   Tag,
   TaskDefinition,
@@ -45,6 +46,14 @@ const defaultConfiguration = (daemon: boolean): DeploymentConfiguration => ({
   strategy: 'ROLLING',
   bakeTimeInMinutes: 0,
 })
+
+function swapped(balancer: LoadBalancer): LoadBalancer {
+  const { targetGroupArn: main, advancedConfiguration: advanced } = balancer
+  const targetGroupArn = advanced?.alternateTargetGroupArn
+  return targetGroupArn
+    ? { ...balancer, targetGroupArn, advancedConfiguration: { ...advanced, alternateTargetGroupArn: main } }
+    : balancer
+}
 
 /** One service: what its calls accept, fill in and give back. */
 export class ServiceState {
@@ -128,7 +137,8 @@ export class ServiceState {
       forceNewDeployment ||
       differing.some((name) => name !== 'monitoring' || place.is('ecsMonitoringStartsDeployment')) ||
       (place.is('ecsRedeploysIdenticalValues') && Object.keys(changed).length > 0)
-    const definition = deploys && this.runnable(revision, changed.taskDefinition === undefined)
+    const definition =
+      deploys && this.runnable(revision, !changed.taskDefinition && !place.is('ecsRefusesInactiveRedeploys'))
 
     Object.assign(settings, rest)
     if (deploymentConfiguration) {
@@ -154,13 +164,15 @@ export class ServiceState {
     const { settings, primary, deployments, desired, tasks, live, events } = this.scheduler
     const { taskDefinition, launchType, capacityProviderStrategy, platformVersion } = primary.revision
     const { networkConfiguration, loadBalancers, serviceRegistries } = primary.revision
+    const swaps = this.place.is('ecsSwapsTargetGroups') && this.scheduler.history.length % 2 === 0
     const stateless =
       settings.deploymentController?.type !== 'ECS' || loadBalancers?.some((each) => !each.targetGroupArn)
     const runningCount = live.filter((task) => task.lastStatus === 'RUNNING').length
     return {
       ...settings,
       ...{ taskDefinition, launchType, capacityProviderStrategy, platformVersion },
-      ...{ networkConfiguration, loadBalancers, serviceRegistries },
+      ...{ networkConfiguration, serviceRegistries },
+      loadBalancers: swaps ? loadBalancers?.map(swapped) : loadBalancers,
       platformFamily: platformVersion && 'Linux',
       desiredCount: desired,
       runningCount,
