@@ -1,5 +1,10 @@
+import type { z } from 'zod'
 import type { Kind } from '../engine/kind.ts'
+import { stack } from './kind.ts'
+import type { stackSpec } from './spec.ts'
 
-export type Specs = Record<never, never>
+export interface Specs {
+  Stack: z.input<typeof stackSpec>
+}
 
-export const kinds: Kind[] = []
+export const kinds: Kind[] = [stack]

@@ -8,6 +8,7 @@ import type {
 } from '@aws-sdk/client-cloudformation'
 import { page } from '../paging.ts'
 import type { Place } from '../place.ts'
+import { locationOf, s3 } from '../s3/s3.ts'
 import { fail, type Operations, type SimulatedService } from '../service.ts'
 import { ChangeSet, NO_UPDATES } from './change-set.ts'
 import { type Definition, define, describeParameters, isNoEcho } from './definition.ts'
@@ -27,19 +28,19 @@ class Stacks implements Registry {
   readonly stacks = new Map<string, Stack>()
   /** Those that are neither executed nor deleted. */
   changeSets: ChangeSet[] = []
-  private readonly objects = new Map<string, string>()
   private readonly tokens = new Set<string>()
 
   constructor(readonly place: Place) {}
 
   /** Puts a template behind a URL, as uploading it to S3 would. */
   upload(url: string, text: string): void {
-    this.objects.set(url, text)
+    this.place.get(s3).objects.set(locationOf(url) ?? url, Buffer.from(text))
   }
 
   fetch(url: string): string {
-    if (!url.startsWith('https://')) invalid('TemplateURL must be a supported URL.')
-    return this.objects.get(url) ?? invalid('S3 error: The specified key does not exist.')
+    const location = locationOf(url) ?? invalid('TemplateURL must be a supported URL.')
+    const object = this.place.get(s3).objects.get(location)
+    return Buffer.from(object ?? invalid('S3 error: The specified key does not exist.')).toString()
   }
 
   /** A deleted stack answers only to its id. */

@@ -52,6 +52,37 @@ export const replacedBy =
   (property) =>
     properties.includes(property) ? 'Always' : 'Never'
 
+export function* until(every: number, done: () => boolean): Work {
+  do yield every
+  while (!done())
+}
+
+/** Another simulated service's operations, as the SDK types them but without the wait. */
+export const call = <Client>(operations: object) =>
+  operations as {
+    [Name in keyof Client]: Client[Name] extends (
+      input: infer Input,
+      options: never,
+      callback: (error: never, output?: infer Output) => void,
+    ) => void
+      ? (input: Input) => Output
+      : never
+  }
+
+const NUMERIC = /(Count|Cpu|Memory|MemoryReservation|MemorySize|Percent|Port|Seconds|Timeout|TTL)$/
+const BOOLEAN = /^(Enable|Enabled|Essential|IncludeBody|Rollback)$/
+
+/** A parameter is always text, and CloudFormation converts it to what the property takes. */
+export const typed = (properties: Properties): Properties =>
+  JSON.parse(JSON.stringify(properties), (key, value) => {
+    if (typeof value !== 'string') return value
+    return NUMERIC.test(key) && /^\d+$/.test(value)
+      ? Number(value)
+      : BOOLEAN.test(key)
+        ? value === 'true'
+        : value
+  })
+
 const nameIn = ({ type, properties }: Resource) => properties[`${type.split('::')[2]}Name`] ?? properties.Name
 
 /** Exists, and does nothing. */

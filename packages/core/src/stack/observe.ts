@@ -1,0 +1,151 @@
+import type { Aws } from '../aws/aws.ts'
+import type { Deciding, Observation, Observing } from '../engine/kind.ts'
+import { markFromTags } from '../engine/marks.ts'
+import { hash, same } from '../hash.ts'
+import {
+  type ChangeSet,
+  contentsOf,
+  type Listed,
+  listChangeSets,
+  readChangeSet,
+  sameTemplate,
+} from './change-set.ts'
+import type { Loss } from './data.ts'
+import { type Outlook, readOutlook } from './doomed.ts'
+import { type Comparison, compare, declaredIn, type Input, readInput } from './input.ts'
+import { failuresOf, isSuccess, type Operation, orphansOf, readOperation } from './operation.ts'
+import { isBusy, isDead, isShell, isStable, type LiveStack, readStack } from './read.ts'
+import { type Memory, prefixOf, readToken, type Token } from './records.ts'
+import { type Remains, readRemains } from './remains.ts'
+import { findDraining, type Replica, readReplicas } from './replicas.ts'
+import type { Spec } from './spec.ts'
+
+export interface Seen extends Observation {
+  stack?: LiveStack
+  input: Input
+  /** A digest of all that a conclusion rests on: the revision, the stack's last operation and the approvals. */
+  state: string
+  /** The state is the one in which there was nothing to do, so nothing below was read. */
+  resting?: true
+
+  operation?: Operation
+  /** The operation's token, if some evenkeel made it. */
+  token?: Token
+  busy?: boolean
+  outlook?: Outlook
+  remains?: Remains
+  /** What deleting a dead stack would take with it. */
+  contents?: Loss[]
+  /** The edge functions that our last update could not delete. */
+  orphans?: Replica[]
+  /** A function that our last operation could not create, because one of that name is waiting to be swept. */
+  draining?: string
+  /** Our change sets on the stack. */
+  changeSets: Listed[]
+  /** That of the attempt in memory. */
+  changeSet?: ChangeSet
+  comparison?: Comparison
+}
+
+export type Situation = Deciding<Spec, Seen, Memory>
+type Reading = Observing<Spec, Seen, Memory>
+
+export async function observe(situation: Reading): Promise<Seen> {
+  const { aws, spec, memory, owner, refresh, deleting, oneShot } = situation
+  const stack = await readStack(aws, spec.stackName)
+  const input = deleting ? { revision: '', parameters: {} } : await readInput(situation, stack)
+  // A first change set makes an empty stack, which is no reason to make another.
+  const stamp = isShell(stack?.status) ? undefined : stack?.stamp
+  const state = hash([input.revision, stamp, spec.allowDestroy], 8)
+  const resource = stack && { mark: markFromTags(stack.tags), incarnation: stack.id }
+  const seen: Seen = { resource, stack, input, state, changeSets: [] }
+  if (state === memory.rested && !refresh && !isShell(stack?.status)) return { ...seen, resting: true }
+
+  const attempt = memory.attempt?.state === state && !refresh ? memory.attempt : undefined
+  const changeSet = stack && attempt && (await readChangeSet(aws, attempt.name, stack.id))
+  const claimed =
+    stack && isShell(stack.status)
+      ? { incarnation: stack.id, mark: { owner, declared: [], notes: {} } }
+      : resource
+  if (changeSet?.state === 'pending') return { ...seen, resource: claimed, changeSet }
+
+  if (stack) Object.assign(seen, await readActivity(situation, stack))
+  if (seen.busy) return seen
+  if (stack) {
+    const listed = await listChangeSets(aws, stack.id)
+    const ours = listed.filter(({ name }) => name.startsWith(prefixOf(owner)))
+    // A preview is another process's, which is reading it right now.
+    seen.changeSets = ours.filter(({ name }) => oneShot || readToken(name, owner)?.purpose !== 'preview')
+    // An empty stack has no tags. It is anybody's, unless somebody else has a change set waiting on it.
+    if (listed.length === 0 || ours.length > 0) seen.resource = claimed
+  }
+  return deleting ? seen : { ...seen, ...(await readRelease(situation, seen, changeSet)) }
+}
+
+/** What the stack is doing, or what it is stuck on. */
+async function readActivity(
+  { aws, spec, owner, memory, deleting }: Reading,
+  stack: LiveStack,
+): Promise<Partial<Seen>> {
+  const operation = await readOperation(aws, stack.id)
+  const token = readToken(operation?.token, owner)
+  const busy = isBusy(stack.status) || isBusy(operation?.status)
+  const ours = token?.ours ? operation : undefined
+  const advancing = ours && /^(CREATE|UPDATE)_IN_PROGRESS$/.test(stack.status) && ours.status === stack.status
+  // Later on, a function of the same name may be somebody else's.
+  const justEnded =
+    !busy && isStable(stack.status) && [memory.running?.token, memory.ended].includes(token?.text)
+  const failedCreate = token?.ours && token.purpose !== 'delete'
+  const dead = isDead(stack.status) && !busy
+  return {
+    operation,
+    token,
+    busy,
+    outlook: advancing ? await readOutlook(aws, ours) : undefined,
+    remains: dead && stack.status === 'DELETE_FAILED' ? await readRemains(aws, stack.id, spec) : undefined,
+    contents:
+      dead && !deleting && !failedCreate
+        ? await contentsOf(aws, { path: '', physicalId: stack.id }, 'removed')
+        : undefined,
+    draining: ours && !busy && !deleting ? await findDraining(aws, failuresOf(ours)) : undefined,
+    orphans: ours && justEnded ? await readReplicas(aws, orphansOf(ours)) : undefined,
+  }
+}
+
+async function readRelease(
+  { aws, spec, owner, memory }: Reading,
+  seen: Seen,
+  changeSet?: ChangeSet,
+): Promise<Partial<Seen>> {
+  const { stack, input, operation, token } = seen
+  if (stack && changeSet && changeSet.state !== 'spent') {
+    const futile =
+      memory.attempt?.sameInput &&
+      changeSet.state === 'available' &&
+      (await changesNothing(aws, stack, changeSet))
+    return { changeSet: futile ? { ...changeSet, state: 'empty' } : changeSet }
+  }
+  // An operation of ours may have succeeded without ever having been reported Ready.
+  const since =
+    stack && token?.ours && isSuccess(operation?.status ?? '') ? declaredIn(token.text, stack, owner) : []
+  const earlier = memory.declared && [...memory.declared, ...since]
+  return {
+    comparison: await compare({
+      aws,
+      spec,
+      owner,
+      input,
+      earlier,
+      stack: isDead(stack?.status) ? undefined : stack,
+    }),
+  }
+}
+
+/** With a nested stack, or perhaps a transform, CloudFormation offers an update even when all is the same. */
+export async function changesNothing(
+  aws: Aws,
+  stack: LiveStack,
+  { idle, id, resolved }: ChangeSet,
+): Promise<boolean> {
+  return idle && same(resolved, stack.resolved) && sameTemplate(aws, stack.id, id)
+}

@@ -1,0 +1,111 @@
+import { hash } from '../hash.ts'
+
+// What this kind writes down. A stack's tags cannot change without an update of every resource, so what
+// must outlive memory goes into the request token, which CloudFormation stamps on the operation's events.
+
+/** Tokens and change-set names take only letters, digits and dashes. */
+export const hex = (value: unknown, length: number): string =>
+  Buffer.from(hash(value), 'base64url').toString('hex').slice(0, length)
+
+export const prefixOf = (owner: string): string => `evenkeel-${hex(owner, 8)}-`
+
+/** `evenkeel-<owner>-<purpose>-<nonce>`, and for a release `-<parameters>-<tags>` from `packDeclared`. */
+export const makeToken = (owner: string, purpose: string, nonce: unknown, declared: string[] = []): string =>
+  prefixOf(owner) + [purpose, hex(nonce, 8), ...declared].join('-')
+
+export interface Token {
+  text: string
+  ours: boolean
+  /** The revision that it releases, or `clear`, `delete` or `preview`. */
+  purpose: string
+  declared: string[]
+}
+
+export function readToken(text: string | undefined, owner: string): Token | undefined {
+  const [mark, , purpose, nonce, ...declared] = text?.split('-') ?? []
+  if (!text || mark !== 'evenkeel' || !purpose || !nonce) return undefined
+  return { text, ours: text.startsWith(prefixOf(owner)), purpose, declared }
+}
+
+const CHECK = 4
+
+/** Which of all the keys were declared, as one bit each after a check on the keys: 200 fit in a token. */
+export function packDeclared(all: string[], declared: object = {}): string {
+  const keys = all.toSorted()
+  const bits = keys.map((key) => (Object.hasOwn(declared, key) ? 1 : 0))
+  return hex(keys, CHECK) + BigInt(`0b0${bits.join('')}`).toString(16)
+}
+
+/** Nothing, if the keys are no longer those that were packed. */
+export function unpackDeclared(all: string[], packed = ''): string[] {
+  const keys = all.toSorted()
+  if (!/^[0-9a-f]{5,}$/.test(packed) || !packed.startsWith(hex(keys, CHECK))) return []
+  const bits = BigInt(`0x${packed.slice(CHECK)}`)
+    .toString(2)
+    .padStart(keys.length, '0')
+  return keys.filter((_, index) => bits[index] === '1')
+}
+
+export interface Trouble {
+  reason: string
+  message: string
+}
+
+/** A change set that is being made. */
+export interface Attempt {
+  /** Also the token of its execution. */
+  name: string
+  /** The `Seen.state` that it was made for. */
+  state: string
+  startedAt: number
+  summary: string
+  /** It lacks the owner tag, and only asks whether anything else would change. */
+  probe?: true
+  /** It follows a probe that found changes. */
+  probed?: true
+  /** Only content behind a URL can differ. */
+  sameInput?: true
+  /** It undoes somebody's update, which has not been counted as drift yet. */
+  corrects?: true
+}
+
+/** An operation of ours that has not been seen to end. */
+export interface Running {
+  token: string
+  startedAt: number
+  summary: string
+  /** When it was sent, and how the stack and its events looked until then. */
+  sent?: { at: number; stamp: string; head?: string }
+  /** Why we cancelled it. */
+  cause?: Trouble
+}
+
+export interface Memory {
+  /** The revision that is wanted, and the last one that was Ready. */
+  revision?: string
+  served?: string
+  /** The digest of each image parameter, by a digest of what it was looked up for. */
+  pins?: Record<string, string>
+  /** Digests of the parameters and tags of the last revision that was Ready. */
+  declared?: string[]
+  /** `terminationProtection: true` has been declared. */
+  protects?: true
+  /** A request or a new revision has not been answered yet, so what was concluded before does not count. */
+  again?: true
+  attempt?: Attempt
+  running?: Running
+  /** The token of the last operation that went into the history. */
+  recorded?: string
+  /** The same, until what its clean-up left has been marked for the sweeper. */
+  ended?: string
+  /** What a change set showed in this `Seen.state`: no changes, or some that must not be made. */
+  verdict?: { state: string; trouble?: Trouble }
+  /** The `Seen.state` in which there was nothing left to do. While it lasts, a check is one read. */
+  rested?: string
+  /** Failures of this revision that were not its fault. */
+  retry?: { count: number; at: number; cause: string }
+  /** The last push given to a stuck stack. */
+  nudged?: { what: string; head?: string; at: number }
+  /** The stack whose creation AWS would not abort. */
+  unabortable?: string
+}

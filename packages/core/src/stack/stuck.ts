@@ -1,0 +1,119 @@
+import { MINUTE } from '../clock.ts'
+import { act, type Decision, firstFew, stall, type Write, wait } from '../engine/decision.ts'
+import { hash } from '../hash.ts'
+import { POLL } from './busy.ts'
+import { refuseLosses, unapproved } from './data.ts'
+import type { Situation } from './observe.ts'
+import { describeFailure, rollbackFailures } from './operation.ts'
+import { type LiveStack, stackNameIn } from './read.ts'
+import type { Memory, Trouble } from './records.ts'
+import type { Remains } from './remains.ts'
+import { markReplicas } from './replicas.ts'
+import { continueRollback, deleteStack } from './writes.ts'
+
+// The states that CloudFormation does not leave by itself.
+
+const RETRY = 10 * MINUTE
+
+/** Makes the write at once if it has not been tried, and after that at intervals, stalling in between. */
+function nudge(
+  { memory: { nudged }, seen, now, refresh }: Situation,
+  what: unknown,
+  write: Write<Memory>,
+  trouble: Trouble,
+  progress?: unknown,
+): Decision<Memory> {
+  const next = {
+    what: hash([seen.stack?.id, what], 8),
+    head: hash([seen.operation?.head, progress], 8),
+    at: now,
+  }
+  const left = nudged?.what === next.what && !refresh ? nudged.at + RETRY - now : 0
+  // With no new event since, the last write was lost or does not show yet. The engine tells which.
+  const unseen = nudged?.what === next.what && nudged.head === next.head
+  if (left > 0 && !unseen) return stall(trouble.reason, trouble.message, { delay: Math.min(left, MINUTE) })
+  return act({ ...write, id: `${write.id} ${next.head}` }, { memory: { nudged: unseen ? nudged : next } })
+}
+
+/** A stack whose rollback failed is still serving, so it is never deleted to get it going. */
+export function finishRollback(situation: Situation): Decision<Memory> | undefined {
+  const { spec, seen } = situation
+  const { stack, operation } = seen
+  if (stack?.status === 'IMPORT_ROLLBACK_FAILED') {
+    const message = `An import into stack ${spec.stackName} could not be rolled back: ${stack.reason ?? 'no reason given.'} CloudFormation documents no way on but deletion, which is not done for you. Ask AWS Support.`
+    return stall('ImportRollbackFailed', message)
+  }
+  if (stack?.status !== 'UPDATE_ROLLBACK_FAILED') return undefined
+  const failures = operation ? rollbackFailures(operation) : []
+  const skip = failures
+    .filter((each) => spec.skipOnRollback?.includes(each.path))
+    .map(({ stackId, logicalId }) =>
+      stackId === stack.id ? logicalId : `${stackNameIn(stackId)}.${logicalId}`,
+    )
+  const cause = firstFew(failures.map(describeFailure), 3) || stack.reason
+  return nudge(situation, ['rollback', skip], continueRollback(situation, stack, skip), {
+    reason: 'RollbackFailed',
+    message: `The stack cannot roll back: ${cause}. Put that right, or name the resource in skipOnRollback. The rollback is retried every 10 minutes.`,
+  })
+}
+
+/** Deletes a stack that can only be deleted, so that it can be created anew. */
+export function clearAway(situation: Situation, stack: LiveStack): Decision<Memory> {
+  const { spec, seen } = situation
+  // Of a stack that somebody else failed to create or delete, what is left may be in use.
+  const staying = seen.remains?.blockers.filter((each) => spec.retainOnDelete?.includes(each.path)) ?? []
+  const going = (seen.contents ?? []).filter(
+    ({ path }) => !staying.some((each) => `${path}.`.startsWith(`${each.path}.`)),
+  )
+  const losses = unapproved(going, spec)
+  if (losses.length === 0) return removeStack(situation, stack, 'clear')
+  const { reason, message } = refuseLosses(
+    losses,
+    `The stack is ${stack.status}, and deleting it to create it anew`,
+  )
+  return stall(reason, message)
+}
+
+export function removeStack(
+  situation: Situation,
+  stack: LiveStack,
+  purpose: 'clear' | 'delete',
+): Decision<Memory> {
+  const { spec, seen } = situation
+  if (stack.protected) {
+    return stall(
+      'TerminationProtected',
+      `Stack ${spec.stackName} has termination protection, which is never lifted in order to delete. Turn it off with aws cloudformation update-termination-protection${purpose === 'delete' ? ', or set deletionPolicy: Retain' : ''}.`,
+    )
+  }
+  const remains: Remains = seen.remains ?? { blockers: [], replicas: [], skipped: [], freed: [] }
+  const { blockers, replicas, skipped, freed, busy } = remains
+  if (busy) return wait('Deleting', `Waiting for nested stack ${busy} to be deleted.`, POLL)
+
+  const others = blockers.filter(
+    ({ path }) => !spec.retainOnDelete?.includes(path) && !replicas.some((each) => each.path === path),
+  )
+  const cause = firstFew((others.length > 0 ? others : blockers).map(describeFailure), 3) || stack.reason
+  const trouble = {
+    reason: 'DeleteBlocked',
+    message: `The stack cannot be deleted: ${cause}. Put that right, or name the resource in retainOnDelete. The deletion is retried every 10 minutes.`,
+  }
+  const progress = [blockers.map((each) => each.updatedAt), freed]
+  if (others.length > 0 || !seen.remains)
+    return nudge(situation, 'delete', deleteStack(situation, stack.id, purpose), trouble, progress)
+
+  // Once retained, a function is in no stack. So the mark comes first, and a crash in between loses nothing.
+  const marking = markReplicas(situation, replicas)
+  if (marking) return act(marking)
+  const target = blockers[0]?.stackId ?? stack.id
+  const retain = [...blockers, ...skipped]
+    .filter((each) => each.stackId === target)
+    .map((each) => each.logicalId)
+  return nudge(
+    situation,
+    [target, retain, freed],
+    deleteStack(situation, target, purpose, retain),
+    trouble,
+    progress,
+  )
+}
