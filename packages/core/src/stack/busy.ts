@@ -12,6 +12,10 @@ export const POLL = 5 * SECOND
 /** These take many minutes, and are not worth watching closely. */
 const SLOW = /^AWS::(CloudFront::Distribution|RDS::DB(Instance|Cluster)|EKS::Cluster)$/
 
+/** A small change is over in seconds, so the first looks come sooner. */
+export const pollAfter = ({ now }: Situation, since = 0): number =>
+  Math.min(POLL, Math.max(SECOND, (now - since) / 3))
+
 /** Waits for whatever the stack is doing, unless that is ours and cannot succeed. */
 export function awaitOperation(situation: Situation, deleting = false): Decision<Memory> | undefined {
   const { spec, seen, rejected } = situation
@@ -42,7 +46,7 @@ export function awaitOperation(situation: Situation, deleting = false): Decision
   return wait(
     token?.ours ? reasonFor(status) : 'WaitingForStack',
     message.filter(Boolean).join(' '),
-    brisk ? POLL : 3 * POLL,
+    brisk ? pollAfter(situation, situation.memory.running?.sent?.at) : 3 * POLL,
     {
       progress,
     },

@@ -11,6 +11,7 @@ import {
   withFindings,
 } from '../engine/decision.ts'
 import { OWNER_TAG } from '../engine/marks.ts'
+import { pollAfter } from './busy.ts'
 import type { ChangeSet } from './change-set.ts'
 import { refuseLosses, unapproved } from './data.ts'
 import { type Comparison, declaredBy } from './input.ts'
@@ -22,8 +23,6 @@ import { isHeldByReplicas } from './stock.ts'
 import { clearAway } from './stuck.ts'
 import { isIndirect } from './template.ts'
 import { createChangeSet, deleteChangeSet, deleteShell, executeChangeSet } from './writes.ts'
-
-const CHANGE_SET_POLL = 2 * SECOND
 
 /** Takes an idle stack to the wanted revision, or says why it stays where it is. */
 export function release(situation: Situation): Decision<Memory> {
@@ -71,7 +70,7 @@ export function tidyUp(
   const [stray] = changeSets
   if (!stack || !stray) return undefined
   if (stray.pending)
-    return wait('CleaningUp', 'Waiting to delete a change set that is not needed.', CHANGE_SET_POLL, found)
+    return wait('CleaningUp', 'Waiting to delete a change set that is not needed.', 2 * SECOND, found)
   return act(deleteChangeSet(stack, stray.id), found)
 }
 
@@ -178,7 +177,7 @@ function review(situation: Situation, attempt: Attempt, changeSet: ChangeSet): D
     return wait(
       'Planning',
       `CloudFormation is working out the changes to stack ${spec.stackName}.`,
-      CHANGE_SET_POLL,
+      pollAfter(situation, attempt.startedAt),
     )
   const discard = isShell(stack.status) ? deleteShell(stack) : deleteChangeSet(stack, changeSet.id)
   const conclude = (trouble?: Trouble) =>
