@@ -1,5 +1,6 @@
 import { MINUTE } from '../clock.ts'
 import type { Kind } from '../engine/kind.ts'
+import { withdrawCanary } from './canary.ts'
 import { decide, decideDeletion } from './decide.ts'
 import { importStage } from './import.ts'
 import { observe, type Seen } from './observe.ts'
@@ -21,6 +22,7 @@ export const apiDeployment: Kind<Spec, Seen, Memory> = {
   observe,
   decide,
   decideDeletion,
+  beforeRetaining: withdrawCanary,
   writeMark: ({ spec, seen: { stage } }, mark) => stage && tagStage(spec, stage, mark),
   import: { arguments: ['API_ID', 'STAGE'], read: importStage },
 }

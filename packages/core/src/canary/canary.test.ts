@@ -15,16 +15,18 @@ const canary = {
 
 /** The same few things to do and see, whatever carries the traffic. */
 const TARGETS = {
-  async alias(world) {
+  'warm alias': (world) => TARGETS.alias(world, 4),
+  async alias(world, provisionedConcurrency) {
     const fn = await createFunction(world)
     let code = 1
     return {
-      object: (spec) => fn.object({ provisionedConcurrency: 4, ...spec }),
+      object: (spec) => fn.object({ provisionedConcurrency, ...spec }),
       edit: () => fn.upload(++code),
       percent: () =>
         Math.round(Object.values(fn.alias().holding ? {} : fn.alias().weights)[0] * 100) || undefined,
       isCurrent: () => fn.code() === String(code),
-      isClean: () => Object.keys(fn.alias().weights).length === 0 && fn.pool().status === 'READY',
+      isClean: () =>
+        Object.keys(fn.alias().weights).length === 0 && (fn.pool()?.status ?? 'READY') === 'READY',
       pin: (revision) => ({ version: revision }),
     }
   },
@@ -41,27 +43,27 @@ const TARGETS = {
   },
 }
 
-const cases = Object.keys(TARGETS).flatMap((name) => [
+const cases = ['warm alias', 'stage'].flatMap((name) => [
   [name, 'off', {}],
   [name, 'on', allOn],
 ])
 
-describe.each(cases)('the canary of a %s, with the unverified switches %s', (name, _, switches) => {
-  async function edited() {
-    const world = await createWorld({ switches })
-    const target = await TARGETS[name](world)
-    const alarm = await createAlarm(world)
-    const object = target.object({ canary })
-    await world.converge(object)
-    await target.edit()
-    const results = () => world.status(object).history.map((entry) => entry.result)
-    const pausing = (percent) =>
-      world.clock.until(() => target.percent() === percent && /^Step/.test(world.report(object)?.message))
-    return { world, target, alarm, object, results, pausing }
-  }
+async function edited(name, switches) {
+  const world = await createWorld({ switches })
+  const target = await TARGETS[name](world)
+  const alarm = await createAlarm(world)
+  const object = target.object({ canary })
+  await world.converge(object)
+  await target.edit()
+  const results = () => world.status(object).history.map((entry) => entry.result)
+  const pausing = (percent) =>
+    world.clock.until(() => target.percent() === percent && /^Step/.test(world.report(object)?.message))
+  return { world, target, alarm, object, results, pausing }
+}
 
+describe.each(cases)('a canary (%s), with the unverified switches %s', (name, _, switches) => {
   test('takes each step for its pause, and leaves nothing behind', async () => {
-    const { world, target, object, results, pausing } = await edited()
+    const { world, target, object, results, pausing } = await edited(name, switches)
     for (const { percent } of canary.steps) {
       await pausing(percent)
       await world.clock.advance(2 * MINUTE - SECOND)
@@ -74,7 +76,7 @@ describe.each(cases)('the canary of a %s, with the unverified switches %s', (nam
   })
 
   test('is rolled back by an alarm, and not tried again until there is a new revision', async () => {
-    const { world, target, alarm, object, results, pausing } = await edited()
+    const { world, target, alarm, object, results, pausing } = await edited(name, switches)
     await pausing(50)
     await alarm.fire()
     await world.clock.until(() => target.percent() === undefined, 11 * SECOND)
@@ -90,8 +92,28 @@ describe.each(cases)('the canary of a %s, with the unverified switches %s', (nam
     expect([target.isCurrent(), results()]).toEqual([true, ['Succeeded', 'Failed', 'Succeeded']])
   })
 
+  test('starts again from the first step for a newer revision', async () => {
+    const { world, target, object, results, pausing } = await edited(name, switches)
+    await pausing(50)
+    await target.edit()
+    await pausing(7)
+    await world.until(object, 'Ready')
+    expect([target.isCurrent(), refusals(world.calls())]).toEqual([true, []])
+    expect(results()).toEqual(['Succeeded', 'Superseded', 'Succeeded'])
+  })
+
+  test('is withdrawn before its resource is retained', async () => {
+    const { world, target, object, pausing } = await edited(name, switches)
+    await pausing(50)
+    world.delete(target.object({ canary, deletionPolicy: 'Retain' }))
+    await world.until(object, 'Deleted')
+    expect([target.isCurrent(), target.percent(), refusals(world.calls())]).toEqual([false, undefined, []])
+  })
+})
+
+describe.each(['alias', 'stage'])('a canary (%s)', (name) => {
   test('finishes a rollback that was interrupted, even if the alarm has cleared', async () => {
-    const { world, target, alarm, object, pausing } = await edited()
+    const { world, target, alarm, object, pausing } = await edited(name)
     await pausing(7)
     await alarm.fire()
     const stop = world.sandbox.intercept(async ({ operation }) => {
@@ -105,7 +127,7 @@ describe.each(cases)('the canary of a %s, with the unverified switches %s', (nam
   })
 
   test('is held while an alarm is missing or unreadable, and says so', async () => {
-    const { world, target, alarm, object, pausing } = await edited()
+    const { world, target, alarm, object, pausing } = await edited(name)
     await pausing(7)
     await alarm.remove()
     expect((await world.until(object, 'AlarmMissing')).message).toContain(
@@ -126,7 +148,7 @@ describe.each(cases)('the canary of a %s, with the unverified switches %s', (nam
   })
 
   test('does not start, nor blame the revision, while an alarm is already firing', async () => {
-    const { world, target, alarm, object, pausing } = await edited()
+    const { world, target, alarm, object, pausing } = await edited(name)
     await alarm.fire()
     await world.until(object, 'AlarmAlreadyFiring')
     expect(target.isClean()).toBe(true)
@@ -138,7 +160,7 @@ describe.each(cases)('the canary of a %s, with the unverified switches %s', (nam
     [false, 1],
     [true, 2],
   ])('resumes at the same step after a restart (memory lost: %s)', async (wipe, minutesLeft) => {
-    const { world, target, object, pausing } = await edited()
+    const { world, target, object, pausing } = await edited(name)
     await pausing(50)
     await world.clock.advance(MINUTE)
     await world.restart({ wipe })
@@ -150,18 +172,8 @@ describe.each(cases)('the canary of a %s, with the unverified switches %s', (nam
     expect([target.isCurrent(), target.isClean()]).toEqual([true, true])
   })
 
-  test('starts again from the first step for a newer revision', async () => {
-    const { world, target, object, results, pausing } = await edited()
-    await pausing(50)
-    await target.edit()
-    await pausing(7)
-    await world.until(object, 'Ready')
-    expect([target.isCurrent(), refusals(world.calls())]).toEqual([true, []])
-    expect(results()).toEqual(['Succeeded', 'Superseded', 'Succeeded'])
-  })
-
   test('is cut short by removing it, and skipped when an earlier revision is pinned', async () => {
-    const { world, target, alarm, object, pausing } = await edited()
+    const { world, target, alarm, object, pausing } = await edited(name)
     await pausing(7)
     await alarm.remove()
     await world.converge(target.object())

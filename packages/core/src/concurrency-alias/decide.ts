@@ -1,14 +1,5 @@
 import { SECOND } from '../clock.ts'
-import {
-  act,
-  type Decision,
-  type Findings,
-  ready,
-  type Write,
-  wait,
-  withFindings,
-} from '../engine/decision.ts'
-import type { Mark } from '../engine/marks.ts'
+import { act, type Decision, type Findings, ready, wait, withFindings } from '../engine/decision.ts'
 import { trackQuiet } from '../engine/quiet.ts'
 import { fingerprintOf } from '../lambda/function.ts'
 import { unfit } from './capacity.ts'
@@ -17,10 +8,9 @@ import { changesOf, closing, opening, outputsOf, weightChanges } from './explain
 import { awaitPool, sizePool } from './pool.ts'
 import type { Memory } from './records.ts'
 import { beginRelease, followRelease, notesOnArrival, recordGood } from './release.ts'
-import { routeOf } from './route.ts'
 import { type Given, type Situation, situationOf } from './situation.ts'
 import { nameOf } from './spec.ts'
-import { createAlias, deleteAlias, markAlias, pruneVersion, routeAlias } from './writes.ts'
+import { createAlias, pruneVersion, routeAlias } from './writes.ts'
 
 export function decide(given: Given): Decision<Memory> {
   const { spec, seen, memory, oneShot, refresh, now } = given
@@ -62,8 +52,10 @@ function proceed(situation: Situation): Decision<Memory> {
 }
 
 function create(given: Given, chosen: Chosen): Decision<Memory> {
-  const { spec, seen } = given
+  const { spec, seen, rejected } = given
+  const { good } = given.memory
   if (typeof chosen !== 'string') return chosen
+  if (rejected?.revision === chosen && good) return act(createAlias(given, good, { good }))
   const refusal = spec.provisionedConcurrency ? unfit(seen.versions?.get(chosen), seen.capacity) : undefined
   return refusal ?? act(createAlias(given, chosen, notesOnArrival(given, chosen)), opening(given, chosen))
 }
@@ -89,7 +81,7 @@ function arrival(situation: Situation): Findings<Memory> {
   const warm = pool?.status === 'READY' ? { put: undefined, broken: undefined } : {}
   if (notes.good !== base || notes.next || alias.weighted) return { memory: warm }
   const closed = memory.release?.version === base ? closing(situation, 'Succeeded') : {}
-  return { ...closed, memory: { ...closed.memory, ...warm }, outputs: outputsOf(situation) }
+  return { ...closed, memory: { ...closed.memory, ...warm, good: base }, outputs: outputsOf(situation) }
 }
 
 function serving(situation: Situation): Decision<Memory> {
@@ -111,25 +103,4 @@ function serving(situation: Situation): Decision<Memory> {
       spared: pruned ? undefined : memory.spared,
     },
   })
-}
-
-/** The alias goes first, and then the versions that it was keeping from deletion. */
-export function decideDeletion(given: Given): Decision<Memory> {
-  const { spec, seen } = given
-  if (seen.alias) return act(deleteAlias(given))
-  if (seen.pruning?.unused) return act(pruneVersion(given, seen.pruning.unused.Version))
-  return ready(`Alias ${spec.alias} of function ${nameOf(spec)} is gone.`)
-}
-
-/** While Lambda holds traffic it may refuse any update that keeps its weight, even of the description. */
-export function writeMark(given: Given, mark: Mark): Write<Memory> | undefined {
-  const { alias, pool } = given.seen
-  if (!alias) return undefined
-  const marking = markAlias(given, alias, mark)
-  if (!alias.weighted || !pool || pool.status === 'READY') return marking
-  // Our next write carries the mark. A departing object makes none, and must not leave the alias stuck.
-  if (mark.owner === given.owner) return undefined
-  if (pool.status !== 'FAILED') return marking
-  const { base } = routeOf(alias, pool, mark.notes)
-  return routeAlias({ ...given, alias, mark }, { version: base, notes: { good: base } }, marking)
 }

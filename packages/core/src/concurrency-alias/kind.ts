@@ -3,11 +3,13 @@ import { MINUTE } from '../clock.ts'
 import type { Kind } from '../engine/kind.ts'
 import { versionsIam } from '../lambda/prune.ts'
 import { ANY_FUNCTION } from '../lambda/service.ts'
-import { decide, decideDeletion, writeMark } from './decide.ts'
+import { decide } from './decide.ts'
+import { beforeRetaining, decideDeletion } from './depart.ts'
 import { importAlias } from './import.ts'
 import { observe, type Seen } from './observe.ts'
 import type { Memory } from './records.ts'
 import { concurrencyAliasSpec, nameOf, parseFunction, type Spec } from './spec.ts'
+import { writeMark } from './writes.ts'
 
 export const concurrencyAlias: Kind<Spec, Seen, Memory> = {
   name: 'ConcurrencyAlias',
@@ -43,6 +45,7 @@ export const concurrencyAlias: Kind<Spec, Seen, Memory> = {
   observe,
   decide,
   decideDeletion,
+  beforeRetaining,
   writeMark,
   import: { arguments: ['FUNCTION', 'ALIAS'], read: importAlias },
 }

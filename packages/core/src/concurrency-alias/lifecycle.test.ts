@@ -45,6 +45,19 @@ test('a version that gains an alias while it is being pruned is the only one ski
   expect([fn.versions(), [...fn.state().aliases.keys()]]).toEqual([[1], ['late']])
 })
 
+test('a loop prunes once after a release, without holding up Ready', async () => {
+  const { world, fn, release } = await scene()
+  await release(1, 10)
+  await world.converge(fn.object())
+  world.forget()
+  await fn.upload(11)
+  await world.clock.until(() => world.status(fn.object()).outputs.version === '11')
+  const listings = () => world.calls().filter((call) => call.operation === 'ListVersionsByFunction').length
+  expect(listings()).toBe(0)
+  await world.clock.advance(10 * MINUTE)
+  expect([fn.versions(), listings()]).toEqual([range(2, 11), 1])
+})
+
 test('an apply that changes nothing lists no versions', async () => {
   const { world, fn, release } = await scene()
   await release(1, 2)
@@ -76,6 +89,18 @@ test('deletion mid-release takes the alias, its pool and our versions, and leave
   await world.until(object, 'Deleted')
   const { aliases, pools } = fn.state()
   expect([[...aliases.keys()], [...pools.keys()], fn.versions()]).toEqual([['other'], ['other'], [1]])
+})
+
+test('an alias that is retained while a bad version warms is not left stuck', async () => {
+  const { world, fn } = await scene({ switches: ALL_ON })
+  const object = fn.object({ provisionedConcurrency: 2, deletionPolicy: 'Retain' })
+  await world.converge(object)
+  await fn.deploy('bad')
+  await world.until(object, 'Warming')
+  world.delete(object)
+  await world.until(object, 'Deleted')
+  expect([fn.alias().version, fn.alias().weights, refusals(world.calls())]).toEqual(['1', {}, []])
+  expect(fn.alias().description).not.toContain('owner=')
 })
 
 test('an alias needs adopt, is retained by default, and is not pulled back when adopted again', async () => {

@@ -58,18 +58,16 @@ export async function observe(situation: Situation): Promise<Seen> {
 }
 
 async function readRelease(situation: Situation, live: LiveFunction, alias: Alias | undefined, notes: Notes) {
-  const { aws, spec, memory } = situation
+  const { aws, spec } = situation
   const { pool, versions, target, growing } = await readTarget(situation, live.latest, alias, notes)
   const moving = target !== undefined && !routedBy(alias).includes(target)
   const limits = { name: nameOf(spec), alias: spec.alias, reserved: live.reserved, growing }
   const arrived = target === alias?.version && notes.good === target && !notes.next && !alias?.weighted
   const idle = !growing && (pool?.status ?? 'READY') === 'READY'
-  // A one-shot run that releases nothing has nothing new to prune.
-  const due = memory.pruning ? memory.pruning === 'due' : !situation.oneShot
   const [capacity, alarms, pruning] = await Promise.all([
     growing || (moving && (spec.provisionedConcurrency ?? pool)) ? readCapacity(aws, limits) : undefined,
     alias && !arrived ? readAlarms(aws, spec.canary) : undefined,
-    alias && arrived && idle && due ? readPruning(situation, VERSIONS_KEPT) : undefined,
+    alias && arrived && idle && isPruningDue(situation) ? readPruning(situation, VERSIONS_KEPT) : undefined,
   ])
   return { pool, versions, target, capacity, alarms, pruning }
 }
@@ -103,6 +101,10 @@ function holderOf(latest: Version, versions: NonNullable<Seen['versions']>, know
   if (known && versions.get(known)) return known
   return [...versions.values()].find((version) => version && holdsLatest(version, latest))?.Version
 }
+
+/** A loop says Ready first, and lists the versions at its next check. A one-shot run has no next check. */
+const isPruningDue = ({ memory, oneShot }: Situation): boolean =>
+  oneShot ? memory.pruning === 'due' : memory.pruning !== 'done' && !memory.release
 
 async function readPruning({ aws, spec, memory, owner, previous, peers }: Situation, keep: number) {
   const name = nameOf(spec)

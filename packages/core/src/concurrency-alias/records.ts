@@ -14,6 +14,8 @@ export interface Memory extends CanaryMemory {
   quiet?: Quiet
   /** The version that holds `$LATEST` while it has this fingerprint. It spares a check reading the version. */
   holds?: { fingerprint: string; version: string }
+  /** The last good version, for an alias that is deleted, mark and all, while the wanted one is rejected. */
+  good?: string
   /** The release under way. */
   release?: { version: string; startedAt: number; summary: string }
   /** What the pool read as before the last write that unsettles it, to tell a lagging read from a result. */

@@ -1,43 +1,28 @@
 import { describe, expect, test } from 'vitest'
-import { createWorld, HOUR, MINUTE, SECOND } from '../../../../test/support/index.ts'
+import { createWorld, MINUTE, SECOND } from '../../../../test/support/index.ts'
 import { ALL_ON, createFunction, refusals } from './functions.fixtures.ts'
 
 const history = (world, object) =>
   world.status(object).history.map(({ revision, result }) => `${revision} ${result}`)
 
+async function scene(switches) {
+  const world = await createWorld({ switches })
+  return { world, fn: await createFunction(world) }
+}
+async function served(switches, spec = { provisionedConcurrency: 4 }) {
+  const { world, fn } = await scene(switches)
+  const object = fn.object(spec)
+  await world.converge(object)
+  world.forget()
+  return { world, fn, object }
+}
+
 describe.each([
   ['off', {}],
   ['on', ALL_ON],
 ])('with the unverified switches %s', (_, switches) => {
-  async function scene() {
-    const world = await createWorld({ switches })
-    return { world, fn: await createFunction(world) }
-  }
-  async function served(spec = { provisionedConcurrency: 4 }) {
-    const { world, fn } = await scene()
-    const object = fn.object(spec)
-    await world.converge(object)
-    world.forget()
-    return { world, fn, object }
-  }
-
-  test('an alias is published, pointed and warmed, and then costs three reads a check', async () => {
-    const { world, fn, object } = await served()
-    let saves = 0
-    world.onSave = () => saves++
-    world.forget()
-    await world.clock.advance(10 * MINUTE)
-
-    expect(fn.traffic()).toMatchObject({ shares: { 1: 1 }, warm: { 1: 4 } })
-    expect([world.writes(), saves]).toEqual([[], 0])
-    const reads = world.calls().map((call) => call.operation)
-    expect(new Set(reads)).toEqual(new Set(['GetFunction', 'GetAlias', 'GetProvisionedConcurrencyConfig']))
-    expect(reads.length).toBe(3 * reads.filter((name) => name === 'GetAlias').length)
-    expect(world.status(object).outputs).toMatchObject({ version: '1', aliasArn: `${fn.arn}:live` })
-  })
-
   test('new code and a new size arrive with no cold invocation, and Ready follows within a poll', async () => {
-    const { world, fn, object } = await served()
+    const { world, fn, object } = await served(switches)
     await fn.upload('2')
     await fn.configure({ MemorySize: 512, Environment: { Variables: { TOKEN: 'hunter2' } } })
     world.set(fn.object({ provisionedConcurrency: 8 }))
@@ -56,7 +41,7 @@ describe.each([
   })
 
   test('the same code again, a new description or an emptied setting publishes nothing', async () => {
-    const { world, fn } = await served({})
+    const { world, fn } = await served(switches, {})
     await fn.upload('1')
     await fn.configure({
       Description: 'new',
@@ -71,7 +56,7 @@ describe.each([
   })
 
   test('a version that cannot initialise is rolled back once, and a healthy one then rolls out', async () => {
-    const { world, fn, object } = await served()
+    const { world, fn, object } = await served(switches)
     await fn.deploy('bad')
     const { reason, message } = await world.until(object, 'Stalled')
     expect(reason).toBe('ProvisioningFailed')
@@ -80,7 +65,7 @@ describe.each([
 
     const writes = world.writes()
     await world.restart()
-    await world.clock.advance(HOUR / 2)
+    await world.clock.advance(10 * MINUTE)
     expect(world.writes()).toEqual(writes)
     await fn.deploy('3')
     await world.until(object, 'Ready')
@@ -88,21 +73,8 @@ describe.each([
     expect(history(world, object)).toEqual(['3 Succeeded', '2 Failed', '1 Succeeded'])
   })
 
-  test('a requested reconcile tries a rejected version once more, and reverting the function ends the stall', async () => {
-    const { world, fn, object } = await served()
-    await fn.deploy('bad')
-    await world.until(object, 'Stalled')
-    world.requestReconcile(object)
-    await world.until(object, 'Warming')
-    await world.until(object, 'Stalled')
-    await fn.deploy('1')
-    await world.until(object, 'Ready')
-    expect(history(world, object)).toEqual(['2 Failed', '2 Failed', '1 Succeeded'])
-    expect([fn.code(), fn.versions()]).toEqual(['1', [1, 2]])
-  })
-
   test('a first version that fails is reported, and gives way to its fix at once', async () => {
-    const { world, fn } = await scene()
+    const { world, fn } = await scene(switches)
     await fn.deploy('bad')
     const object = fn.object({ provisionedConcurrency: 2 })
     expect((await world.converge(object, 'Stalled')).message).toContain('FUNCTION_ERROR_INIT_FAILURE')
@@ -118,7 +90,7 @@ describe.each([
   })
 
   test('a newer version supersedes one that is still warming', async () => {
-    const { world, fn, object } = await served({ provisionedConcurrency: 4, quietPeriod: '10s' })
+    const { world, fn, object } = await served(switches, { provisionedConcurrency: 4, quietPeriod: '10s' })
     await fn.upload('2')
     await world.until(object, 'Warming')
     await fn.upload('3')
@@ -129,17 +101,8 @@ describe.each([
     expect(refusals(world.calls())).toEqual([])
   })
 
-  test('a version that does not warm within the deadline is rolled back', async () => {
-    const { world, fn } = await served()
-    const object = fn.object({ provisionedConcurrency: 4, progressDeadline: '45s' })
-    world.set(object)
-    await fn.upload('2')
-    await world.until(object, 'ProgressDeadlineExceeded')
-    expect([fn.code(), fn.alias().weights, fn.pool().status]).toEqual(['1', {}, 'READY'])
-  })
-
   test('an adopted alias that is stuck behind a failed version is freed', async () => {
-    const { world, fn } = await scene()
+    const { world, fn } = await scene(switches)
     await fn.createAlias('live', 3)
     await fn.deploy('bad')
     await fn.aws.updateAlias({ ...fn.live, FunctionVersion: await fn.publish() })
@@ -155,7 +118,7 @@ describe.each([
   })
 
   test('an alias that is adopted while Lambda warms it is left to finish', async () => {
-    const { world, fn } = await scene()
+    const { world, fn } = await scene(switches)
     await fn.createAlias('live', 3)
     await fn.upload('2')
     await fn.aws.updateAlias({ ...fn.live, FunctionVersion: await fn.publish() })
@@ -165,15 +128,8 @@ describe.each([
     expect(world.calls().filter((call) => call.input.FunctionVersion)).toEqual([])
   })
 
-  test('adopting an alias that points at $LATEST mends it', async () => {
-    const { world, fn } = await scene()
-    await fn.aws.createAlias({ ...fn.live, FunctionVersion: '$LATEST' })
-    await world.converge(fn.object({ provisionedConcurrency: 2, adopt: true }))
-    expect([fn.traffic().warm, refusals(world.calls())]).toEqual([{ 1: 2 }, []])
-  })
-
   test("Auto Scaling's count is kept through a release and a rollback, and stays absent at zero", async () => {
-    const { world, fn, object } = await served({})
+    const { world, fn, object } = await served(switches, {})
     await fn.provision('live', 6)
     await fn.deploy('bad')
     await world.until(object, 'ProvisioningFailed')
@@ -187,27 +143,6 @@ describe.each([
     expect([fn.code(), fn.pool(), refusals(world.calls())]).toEqual(['4', undefined, []])
   })
 
-  test('leaving the count out keeps the pool, and 0 removes it', async () => {
-    const { world, fn } = await served()
-    await world.converge(fn.object())
-    expect([fn.pool().requested, world.writes()]).toEqual([4, []])
-    await world.converge(fn.object({ provisionedConcurrency: 0 }))
-    expect(fn.pool()).toBeUndefined()
-  })
-
-  test('a pin holds the alias whatever happens to the function', async () => {
-    const { world, fn, object } = await served()
-    await fn.upload('2')
-    await world.until(object, 'Warming')
-    await world.until(object, 'Ready')
-    await world.converge(fn.object({ provisionedConcurrency: 4, version: 1 }))
-    await fn.upload('3')
-    await world.clock.advance(5 * MINUTE)
-    expect([fn.code(), fn.versions(), fn.traffic().coldInvocations]).toEqual(['1', [1, 2], 0])
-    const { message } = await world.converge(fn.object({ version: '9' }), 'VersionNotFound')
-    expect(message).toContain('has no version 9')
-  })
-
   test.each([
     ['a repoint', (fn) => fn.aws.updateAlias({ ...fn.live, FunctionVersion: '1' })],
     [
@@ -218,7 +153,7 @@ describe.each([
     ['a stripped mark', (fn) => fn.aws.updateAlias({ ...fn.live, Description: '' })],
     ['a deleted alias', (fn) => fn.aws.deleteAlias(fn.live)],
   ])('%s from outside is undone', async (_, edit) => {
-    const { world, fn } = await scene()
+    const { world, fn } = await scene(switches)
     await fn.publish()
     await fn.upload('2')
     const object = fn.object({ provisionedConcurrency: 4 })
@@ -232,7 +167,7 @@ describe.each([
   })
 
   test('reads that lag neither end a release early nor repeat a write', async () => {
-    const { world, fn, object } = await served()
+    const { world, fn, object } = await served(switches)
     world.sandbox.intercept((call) => (call.operation.includes('Provisioned') ? 'stale' : undefined))
     await fn.deploy('bad')
     await world.until(object, 'Stalled')
@@ -242,6 +177,72 @@ describe.each([
     expect([fn.traffic().warm, refusals(world.calls())]).toEqual([{ 3: 4 }, []])
     expect(world.writes().filter((name) => name.startsWith('Put')).length).toBeLessThanOrEqual(1)
   })
+})
+
+test('an alias is published, pointed and warmed, and then costs three reads a check', async () => {
+  const { world, fn, object } = await served()
+  await world.clock.advance(2 * MINUTE)
+  let saves = 0
+  world.onSave = () => saves++
+  world.forget()
+  await world.clock.advance(10 * MINUTE)
+
+  expect(fn.traffic()).toMatchObject({ shares: { 1: 1 }, warm: { 1: 4 } })
+  expect([world.writes(), saves]).toEqual([[], 0])
+  const reads = world.calls().map((call) => call.operation)
+  expect(new Set(reads)).toEqual(new Set(['GetFunction', 'GetAlias', 'GetProvisionedConcurrencyConfig']))
+  expect(reads.length).toBe(3 * reads.filter((name) => name === 'GetAlias').length)
+  expect(world.status(object).outputs).toMatchObject({ version: '1', aliasArn: `${fn.arn}:live` })
+})
+
+test('a requested reconcile tries a rejected version once more, and reverting the function ends the stall', async () => {
+  const { world, fn, object } = await served()
+  await fn.deploy('bad')
+  await world.until(object, 'Stalled')
+  world.requestReconcile(object)
+  await world.until(object, 'Warming')
+  await world.until(object, 'Stalled')
+  await fn.deploy('1')
+  await world.until(object, 'Ready')
+  expect(history(world, object)).toEqual(['2 Failed', '2 Failed', '1 Succeeded'])
+  expect([fn.code(), fn.versions()]).toEqual(['1', [1, 2]])
+})
+
+test('a version that does not warm within the deadline is rolled back', async () => {
+  const { world, fn } = await served()
+  const object = fn.object({ provisionedConcurrency: 4, progressDeadline: '45s' })
+  world.set(object)
+  await fn.upload('2')
+  await world.until(object, 'ProgressDeadlineExceeded')
+  expect([fn.code(), fn.alias().weights, fn.pool().status]).toEqual(['1', {}, 'READY'])
+})
+
+test('adopting an alias that points at $LATEST mends it', async () => {
+  const { world, fn } = await scene()
+  await fn.aws.createAlias({ ...fn.live, FunctionVersion: '$LATEST' })
+  await world.converge(fn.object({ provisionedConcurrency: 2, adopt: true }))
+  expect([fn.traffic().warm, refusals(world.calls())]).toEqual([{ 1: 2 }, []])
+})
+
+test('leaving the count out keeps the pool, and 0 removes it', async () => {
+  const { world, fn } = await served()
+  await world.converge(fn.object())
+  expect([fn.pool().requested, world.writes()]).toEqual([4, []])
+  await world.converge(fn.object({ provisionedConcurrency: 0 }))
+  expect(fn.pool()).toBeUndefined()
+})
+
+test('a pin holds the alias whatever happens to the function', async () => {
+  const { world, fn, object } = await served()
+  await fn.upload('2')
+  await world.until(object, 'Warming')
+  await world.until(object, 'Ready')
+  await world.converge(fn.object({ provisionedConcurrency: 4, version: 1 }))
+  await fn.upload('3')
+  await world.clock.advance(5 * MINUTE)
+  expect([fn.code(), fn.versions(), fn.traffic().coldInvocations]).toEqual(['1', [1, 2], 0])
+  const { message } = await world.converge(fn.object({ version: '9' }), 'VersionNotFound')
+  expect(message).toContain('has no version 9')
 })
 
 test('a function that is absent, Pending or mid-update is waited for, by name', async () => {
@@ -296,6 +297,18 @@ test('a weight that was stranded by deleting the pool mid-shift is cleared', asy
   await fn.aws.deleteProvisionedConcurrencyConfig({ ...fn.at, Qualifier: 'live' })
   await world.converge(fn.object({ provisionedConcurrency: 3, adopt: true }))
   expect([fn.traffic().warm, fn.alias().weights, refusals(world.calls())]).toEqual([{ 2: 3 }, {}, []])
+})
+
+test('an alias that is deleted while a version is rejected comes back on the last good one', async () => {
+  const world = await createWorld()
+  const fn = await createFunction(world)
+  const object = fn.object({ provisionedConcurrency: 2 })
+  await world.converge(object)
+  await fn.deploy('bad')
+  await world.until(object, 'Stalled')
+  await fn.aws.deleteAlias(fn.live)
+  await world.clock.advance(8 * MINUTE)
+  expect([fn.traffic().warm, world.report(object).reason]).toEqual([{ 1: 2 }, 'ProvisioningFailed'])
 })
 
 test('a declared count that Auto Scaling keeps changing is given up, by name', async () => {

@@ -129,7 +129,7 @@ function reject(situation: Situation, next: string, reason: string, cause: strin
 }
 
 /** One call puts the base back and empties the weights. Lambda takes no third version while it holds two. */
-function retreat(situation: Situation, next: string, found?: Findings<Memory>): Decision<Memory> {
+export function retreat(situation: Situation, next: string, found?: Findings<Memory>): Decision<Memory> {
   const { spec, base } = situation
   const summary = `Return alias ${spec.alias} from version ${next} to version ${base}`
   const write = routeAlias(

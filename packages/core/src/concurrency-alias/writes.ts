@@ -34,6 +34,13 @@ export const markAlias = ({ spec }: Given, alias: Alias, mark: Mark): Write<Memo
   },
 })
 
+/** While Lambda holds traffic it may refuse even a new description. Our next write then carries the mark. */
+export function writeMark(given: Given, mark: Mark): Write<Memory> | undefined {
+  const { alias, pool } = given.seen
+  const held = alias?.weighted && pool && pool.status !== 'READY'
+  return alias && !held ? markAlias(given, alias, mark) : undefined
+}
+
 type Routing = Pick<Alias, 'version' | 'weighted'> & { notes: Notes }
 
 /** The version, the weight and the mark in one call, which fails if the alias has changed since it was read. */

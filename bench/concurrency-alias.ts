@@ -1,0 +1,66 @@
+import '../test/support/isolate.ts'
+import { createFunction } from '../packages/core/src/concurrency-alias/functions.fixtures.ts'
+import {
+  evenkeel,
+  naive,
+  planRuns,
+  simulate,
+} from '../packages/core/src/concurrency-alias/simulation.fixtures.ts'
+import { HOUR, openWorld } from '../test/support/world.ts'
+
+const EACH_RUN = 20
+const [count = 1000, seed = 1] = process.argv.slice(2).map(Number)
+const runs = planRuns({ seed, runs: Math.ceil(count / EACH_RUN), releases: EACH_RUN })
+
+async function resultsOf(driver) {
+  const results = []
+  for (const run of runs) results.push(...(await simulate(run, driver)))
+  return results
+}
+
+/** The calls of an average check, over an hour in which nothing changes. */
+async function idleCalls(spec) {
+  const world = await openWorld()
+  await world.converge((await createFunction(world)).object(spec))
+  world.forget()
+  await world.clock.advance(HOUR)
+  const calls = world.calls().map((call) => call.operation)
+  await world.close()
+  const checks = calls.filter((name) => name === 'GetAlias').length
+  return `${calls.length / checks} (${[...new Set(calls)].sort().join(', ')})`
+}
+
+const total = (results, field) => results.reduce((sum, each) => sum + Number(each[field] ?? 0), 0)
+function cold(results, held) {
+  const some = results.filter((each) => each.held === held)
+  return `${total(some, 'cold')} in ${some.length} releases`
+}
+function lateness(results) {
+  const sorted = results.flatMap((each) => each.lateness ?? []).sort((a, b) => a - b)
+  const shown = [sorted[sorted.length >> 1], sorted.at(-1)].map((ms) => `${(ms / 1000).toFixed(1)} s`)
+  return sorted.length > 0 ? shown.join(' / ') : 'does not wait'
+}
+
+const columns = [await resultsOf(evenkeel), await resultsOf(naive)]
+const rows = {
+  Releases: (results) => results.length,
+  'Refused calls': (results) => total(results, 'refused'),
+  'Aliases left stuck': (results) => total(results, 'stuck'),
+  'Ended on the wrong code or size': (results) => total(results, 'wrong'),
+  'Reported done before it was serving and READY': (results) => total(results, 'early'),
+  'Cold invocations where Lambda holds traffic': (results) => cold(results, true),
+  'Cold invocations where it does not': (results) => cold(results, false),
+  "Ready after Lambda's own finish (median / most)": lateness,
+}
+console.log('| Simulated | evenkeel | Publish, repoint, put |\n|---|---|---|')
+for (const [name, cell] of Object.entries(rows)) console.log(`| ${name} | ${columns.map(cell).join(' | ')} |`)
+
+const [ours] = columns
+const mix = ['code', 'resize', 'crash', 'superseded', 'alarm'].map(
+  (change) => `${ours.filter((each) => each.change === change).length} ${change}`,
+)
+console.log(
+  `\nMix: ${mix.join(', ')}; ${total(ours, 'canary')} canaries, ${total(ours, 'restarted')} restarts.`,
+)
+console.log(`Calls for an unchanged alias: ${await idleCalls({ provisionedConcurrency: 5 })}.`)
+console.log(`With the count left out: ${await idleCalls({})}.`)
