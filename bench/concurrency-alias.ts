@@ -6,7 +6,7 @@ import {
   planRuns,
   simulate,
 } from '../packages/core/src/concurrency-alias/simulation.fixtures.ts'
-import { HOUR, openWorld } from '../test/support/world.ts'
+import { HOUR, MINUTE, openWorld } from '../test/support/world.ts'
 
 const EACH_RUN = 20
 const [count = 1000, seed = 1] = process.argv.slice(2).map(Number)
@@ -22,6 +22,8 @@ async function resultsOf(driver) {
 async function idleCalls(spec) {
   const world = await openWorld()
   await world.converge((await createFunction(world)).object(spec))
+  // The first check after a release lists the versions, to prune them.
+  await world.clock.advance(2 * MINUTE)
   world.forget()
   await world.clock.advance(HOUR)
   const calls = world.calls().map((call) => call.operation)
