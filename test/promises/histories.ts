@@ -129,7 +129,9 @@ class Run {
       wanted === 'Deleted' ? state === wanted : silent(),
       `Not ${wanted} and silent after ${saves} saves: ${state}: ${message}`,
     )
-    if (wanted === 'Stalled') assert.notEqual(scene.serving(), 'bad', 'A failed release was left serving')
+    // A failed first release has nothing to return to.
+    if (wanted === 'Stalled')
+      assert(!this.hasServed || scene.serving() !== 'bad', 'A failed release was left serving')
     else assert.equal(scene.serving(), this.deleting ? undefined : this.revision)
   }
 }

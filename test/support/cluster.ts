@@ -11,8 +11,8 @@ import { ROOT } from './command.ts'
 import { openLiveWorld } from './live.ts'
 
 /** Waits, in real time, until the probe gives something. */
-export async function eventually(probe, limit = 60_000) {
-  for (const deadline = Date.now() + limit; ; await sleep(100)) {
+export async function eventually(probe, limit = 60_000, every = 100) {
+  for (const deadline = Date.now() + limit; ; await sleep(every)) {
     const found = await probe()
     if (found) return found
     if (Date.now() > deadline) throw new Error(`Never so: ${probe}`)
