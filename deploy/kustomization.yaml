@@ -3,6 +3,9 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - chart/crds/api-deployment.yaml
+  - chart/crds/ecs-service.yaml
+  - chart/crds/concurrency-alias.yaml
   - chart/crds/edge-function.yaml
+  - chart/crds/stack.yaml
   - chart/crds/aws-account.yaml
   - operator.yaml

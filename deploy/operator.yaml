@@ -39,7 +39,10 @@ rules:
       - evenkeel.dev
     resources:
       - apideployments
+      - concurrencyaliases
+      - ecsservices
       - edgefunctions
+      - stacks
     verbs:
       - get
       - list
@@ -49,7 +52,10 @@ rules:
       - evenkeel.dev
     resources:
       - apideployments/status
+      - concurrencyaliases/status
+      - ecsservices/status
       - edgefunctions/status
+      - stacks/status
     verbs:
       - patch
   - apiGroups:
@@ -91,7 +97,10 @@ rules:
       - customresourcedefinitions
     resourceNames:
       - apideployments.evenkeel.dev
+      - concurrencyaliases.evenkeel.dev
+      - ecsservices.evenkeel.dev
       - edgefunctions.evenkeel.dev
+      - stacks.evenkeel.dev
     verbs:
       - get
   - apiGroups:

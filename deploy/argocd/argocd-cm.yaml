@@ -23,7 +23,76 @@ data:
       return { status = "Suspended", message = ready.message }
     end
     return { status = "Progressing", message = ready.message }
+  resource.customizations.health.evenkeel.dev_EcsService: |
+    -- Argo CD's health check for every evenkeel kind. It uses none of Lua's libraries, which Argo CD turns off.
+    if obj.kind == "AwsAccount" then
+      return { status = "Healthy", message = "" }
+    end
+
+    local status = obj.status or {}
+    local conditions = {}
+    for _, condition in ipairs(status.conditions or {}) do
+      conditions[condition.type] = condition
+    end
+
+    local ready = conditions.Ready
+    if ready == nil or status.observedGeneration ~= obj.metadata.generation then
+      return { status = "Progressing", message = "Waiting for evenkeel to look at this spec." }
+    elseif ready.status == "True" then
+      return { status = "Healthy", message = ready.message }
+    elseif conditions.Stalled ~= nil then
+      return { status = "Degraded", message = ready.message }
+    elseif ready.reason == "Suspended" then
+      return { status = "Suspended", message = ready.message }
+    end
+    return { status = "Progressing", message = ready.message }
+  resource.customizations.health.evenkeel.dev_ConcurrencyAlias: |
+    -- Argo CD's health check for every evenkeel kind. It uses none of Lua's libraries, which Argo CD turns off.
+    if obj.kind == "AwsAccount" then
+      return { status = "Healthy", message = "" }
+    end
+
+    local status = obj.status or {}
+    local conditions = {}
+    for _, condition in ipairs(status.conditions or {}) do
+      conditions[condition.type] = condition
+    end
+
+    local ready = conditions.Ready
+    if ready == nil or status.observedGeneration ~= obj.metadata.generation then
+      return { status = "Progressing", message = "Waiting for evenkeel to look at this spec." }
+    elseif ready.status == "True" then
+      return { status = "Healthy", message = ready.message }
+    elseif conditions.Stalled ~= nil then
+      return { status = "Degraded", message = ready.message }
+    elseif ready.reason == "Suspended" then
+      return { status = "Suspended", message = ready.message }
+    end
+    return { status = "Progressing", message = ready.message }
   resource.customizations.health.evenkeel.dev_EdgeFunction: |
+    -- Argo CD's health check for every evenkeel kind. It uses none of Lua's libraries, which Argo CD turns off.
+    if obj.kind == "AwsAccount" then
+      return { status = "Healthy", message = "" }
+    end
+
+    local status = obj.status or {}
+    local conditions = {}
+    for _, condition in ipairs(status.conditions or {}) do
+      conditions[condition.type] = condition
+    end
+
+    local ready = conditions.Ready
+    if ready == nil or status.observedGeneration ~= obj.metadata.generation then
+      return { status = "Progressing", message = "Waiting for evenkeel to look at this spec." }
+    elseif ready.status == "True" then
+      return { status = "Healthy", message = ready.message }
+    elseif conditions.Stalled ~= nil then
+      return { status = "Degraded", message = ready.message }
+    elseif ready.reason == "Suspended" then
+      return { status = "Suspended", message = ready.message }
+    end
+    return { status = "Progressing", message = ready.message }
+  resource.customizations.health.evenkeel.dev_Stack: |
     -- Argo CD's health check for every evenkeel kind. It uses none of Lua's libraries, which Argo CD turns off.
     if obj.kind == "AwsAccount" then
       return { status = "Healthy", message = "" }

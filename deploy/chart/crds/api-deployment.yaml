@@ -108,6 +108,40 @@ spec:
                 deploymentId:
                   description: Serve this deployment. To roll back, take one from status.history.
                   type: string
+                canary:
+                  description: Move the traffic to a new deployment in steps. REST only.
+                  type: object
+                  required:
+                    - steps
+                  properties:
+                    steps:
+                      minItems: 1
+                      maxItems: 20
+                      type: array
+                      description: The steps before the new revision gets all the traffic.
+                      items:
+                        type: object
+                        required:
+                          - percent
+                          - pause
+                        properties:
+                          percent:
+                            type: number
+                            minimum: 0
+                            exclusiveMinimum: true
+                            maximum: 100
+                            exclusiveMaximum: true
+                            description: The share of the traffic that the new revision gets.
+                          pause:
+                            description: How long it must hold that share with no alarm firing.
+                            type: string
+                            pattern: ^(\d+(\.\d+)?(ms|s|m|h))+$
+                    alarms:
+                      description: CloudWatch alarms, by name. One that fires rolls the release back.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: string
                 variables:
                   description: Stage variables. Others are left alone.
                   type: object

@@ -1,21 +1,23 @@
 import type { z } from 'zod'
 import { apiDeployment } from './api-deployment/kind.ts'
 import type { apiDeploymentSpec } from './api-deployment/spec.ts'
-import * as concurrencyAlias from './concurrency-alias/index.ts'
-import * as ecsService from './ecs-service/index.ts'
-import * as edgeFunction from './edge-function/index.ts'
+import { concurrencyAlias } from './concurrency-alias/kind.ts'
+import type { concurrencyAliasSpec } from './concurrency-alias/spec.ts'
+import { ecsService } from './ecs-service/kind.ts'
+import type { ecsServiceSpec } from './ecs-service/spec.ts'
+import { edgeFunction } from './edge-function/kind.ts'
+import type { edgeFunctionSpec } from './edge-function/spec.ts'
 import type { Kind } from './engine/kind.ts'
-import * as stack from './stack/index.ts'
+import { stack } from './stack/kind.ts'
+import type { stackSpec } from './stack/spec.ts'
 
 /** Each kind's spec, as users write it. */
-export interface Specs extends ecsService.Specs, concurrencyAlias.Specs, edgeFunction.Specs, stack.Specs {
+export interface Specs {
   ApiDeployment: z.input<typeof apiDeploymentSpec>
+  EcsService: z.input<typeof ecsServiceSpec>
+  ConcurrencyAlias: z.input<typeof concurrencyAliasSpec>
+  EdgeFunction: z.input<typeof edgeFunctionSpec>
+  Stack: z.input<typeof stackSpec>
 }
 
-export const kinds: Kind[] = [
-  apiDeployment,
-  ...ecsService.kinds,
-  ...concurrencyAlias.kinds,
-  ...edgeFunction.kinds,
-  ...stack.kinds,
-]
+export const kinds: Kind[] = [apiDeployment, ecsService, concurrencyAlias, edgeFunction, stack]

@@ -1,9 +1,12 @@
 import { restApis } from './api-gateway/rest.ts'
 import { v2Apis } from './api-gateway/v2.ts'
-import { cloudformationServices } from './cloudformation/index.ts'
-import { cloudfrontServices } from './cloudfront/index.ts'
-import { ecsServices } from './ecs/index.ts'
-import { lambdaServices } from './lambda/index.ts'
+import { cloudFormation } from './cloudformation/cloudformation.ts'
+import { cloudfront } from './cloudfront/cloudfront.ts'
+import { cloudWatch } from './cloudwatch/cloudwatch.ts'
+import { ecr } from './ecr/registry.ts'
+import { ecs } from './ecs/ecs.ts'
+import { lambda } from './lambda/lambda.ts'
+import { s3 } from './s3/s3.ts'
 import type { SimulatedService } from './service.ts'
 import { sts } from './sts/sts.ts'
 
@@ -11,8 +14,11 @@ export const services: SimulatedService[] = [
   sts,
   restApis,
   v2Apis,
-  ...ecsServices,
-  ...lambdaServices,
-  ...cloudfrontServices,
-  ...cloudformationServices,
+  ecs,
+  ecr,
+  lambda,
+  cloudWatch,
+  cloudfront,
+  cloudFormation,
+  s3,
 ]

@@ -39,8 +39,10 @@ export const subject = {
       drift: () => edge.attach(ids[0], undefined),
       async bystander() {
         const arn = await edge.foreign('bystander')
-        // Until the version is Active, and CloudFront has heard of its role.
-        await world.clock.advance(3 * MINUTE)
+        // Until the version is Active, and CloudFront has heard of its role. It hears by being asked.
+        await world.clock.advance(MINUTE)
+        await edge.attach(ids[0], arn, 'origin-request').catch(() => {})
+        await world.clock.advance(MINUTE)
         await edge.attach(ids[0], arn, 'origin-request')
         await world.clock.advance(MINUTE)
         return () =>

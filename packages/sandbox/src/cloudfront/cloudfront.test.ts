@@ -2,7 +2,7 @@ import { CloudFront } from '@aws-sdk/client-cloudfront'
 import { Lambda } from '@aws-sdk/client-lambda'
 import { expect, test } from 'vitest'
 import { createWorld, HOUR, MINUTE } from '../../../../test/support/index.ts'
-import { cloudfront } from './index.ts'
+import { cloudfront } from './cloudfront.ts'
 
 const associating = (arn) => ({
   CallerReference: 'site',

@@ -4,7 +4,7 @@ import type {
   DistributionConfig,
   DistributionSummary,
 } from '@aws-sdk/client-cloudfront'
-import { lambda } from '../lambda/index.ts'
+import { lambda } from '../lambda/lambda.ts'
 import { page } from '../paging.ts'
 import type { Place } from '../place.ts'
 import { fail, type Operations, type SimulatedService } from '../service.ts'

@@ -1,6 +1,6 @@
 import type { LambdaFunctionAssociation } from '@aws-sdk/client-cloudfront'
 import type { FunctionConfiguration } from '@aws-sdk/client-lambda'
-import { lambda } from '../lambda/index.ts'
+import { lambda } from '../lambda/lambda.ts'
 import type { Place } from '../place.ts'
 import { Fault, fail } from '../service.ts'
 

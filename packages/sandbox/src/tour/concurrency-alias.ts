@@ -6,7 +6,7 @@ import type { Story } from './story.ts'
 const FunctionName = 'checkout'
 const OBJECT = 'ConcurrencyAlias/checkout-live'
 
-const story: Story = {
+export const concurrencyAliasStory: Story = {
   title: 'ConcurrencyAlias: a version takes traffic only once it is warm',
   async tell({ sandbox, say, show, apply, until }) {
     const aws = new Lambda(sandbox.config)
@@ -47,5 +47,3 @@ const story: Story = {
     expectServing('3')
   },
 }
-
-export const concurrencyAliasStories: Story[] = [story]

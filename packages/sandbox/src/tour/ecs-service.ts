@@ -3,7 +3,7 @@ import { ECS } from '@aws-sdk/client-ecs'
 import { ecs } from '../ecs/ecs.ts'
 import type { Story } from './story.ts'
 
-const story: Story = {
+export const ecsServiceStory: Story = {
   title: 'EcsService: a bad release is caught early, and its fix goes out at once',
   async tell({ sandbox, say, show, apply, until }) {
     await new ECS(sandbox.config).createCluster({ clusterName: 'prod' })
@@ -31,5 +31,3 @@ const story: Story = {
     expectServing('v3')
   },
 }
-
-export const ecsServiceStories: Story[] = [story]

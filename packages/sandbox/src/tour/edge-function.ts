@@ -3,13 +3,13 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { CloudFront } from '@aws-sdk/client-cloudfront'
 import { Lambda } from '@aws-sdk/client-lambda'
 import { sweep } from '@evenkeel/core'
-import { cloudfront } from '../cloudfront/index.ts'
-import { lambda } from '../lambda/index.ts'
+import { cloudfront } from '../cloudfront/cloudfront.ts'
+import { lambda } from '../lambda/lambda.ts'
 import type { Story } from './story.ts'
 
 const MINUTE = 60_000
 
-const story: Story = {
+export const edgeFunctionStory: Story = {
   title: 'EdgeFunction: a teardown that does not wait for replicas, and leaves nothing',
   async tell({ sandbox, say, show, apply, until, delete: remove }) {
     const edge = () => sandbox.inspect(cloudfront)
@@ -58,5 +58,3 @@ const story: Story = {
     Object.assign(edge().timing, usual)
   },
 }
-
-export const edgeFunctionStories: Story[] = [story]

@@ -3,7 +3,7 @@ import { cloudFormation } from '../cloudformation/cloudformation.ts'
 import { ecs } from '../ecs/ecs.ts'
 import type { Story } from './story.ts'
 
-const stackStory: Story = {
+export const stackStory: Story = {
   title: 'Stack: a doomed update is cut short, and data is not lost by accident',
   async tell({ sandbox, say, show, apply, until }) {
     const release = (tag: string, more = {}) => apply('stack.yaml', { 'shop:v1': `shop:${tag}`, ...more })
@@ -32,5 +32,3 @@ const stackStory: Story = {
     show('table orders is untouched')
   },
 }
-
-export const stackStories: Story[] = [stackStory]
