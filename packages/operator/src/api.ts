@@ -5,6 +5,7 @@ import { createInterface } from 'node:readline'
 import { text } from 'node:stream/consumers'
 import { API_VERSION, SECOND } from '@evenkeel/core/hosting'
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js'
+import { LRUCache } from 'lru-cache'
 
 export interface KubeObject {
   metadata: {
@@ -48,6 +49,8 @@ interface Sending {
   body?: unknown
   timeout?: number
   signal?: AbortSignal
+  /** Never queues behind other requests: for watches and the Lease. */
+  express?: boolean
 }
 
 const REQUEST_TIMEOUT = 15 * SECOND
@@ -58,7 +61,19 @@ const REQUEST_TIMEOUT = 15 * SECOND
  */
 export class KubeApi {
   private readonly config = new KubeConfig()
-  private readonly pool = new https.Agent({ keepAlive: true, maxFreeSockets: 32 })
+  /** A few connections carry any load, and each TLS handshake costs more than ten requests. */
+  private readonly shared = new https.Agent({ keepAlive: true, maxSockets: 12 })
+  private readonly express = new https.Agent({ keepAlive: true })
+  /** Read again every few seconds, because tokens rotate. */
+  private readonly credentials = new LRUCache<'current', https.RequestOptions>({
+    max: 1,
+    ttl: 5 * SECOND,
+    fetchMethod: async () => {
+      const options: https.RequestOptions = { headers: {} }
+      await this.config.applyToHTTPSOptions(options)
+      return options
+    },
+  })
 
   constructor() {
     this.config.loadFromDefault()
@@ -89,7 +104,7 @@ export class KubeApi {
   }
 
   async *lines(path: string, sending: Sending): AsyncGenerator<string> {
-    const { response, done } = await this.open('GET', path, sending)
+    const { response, done } = await this.open('GET', path, { ...sending, express: true })
     try {
       yield* createInterface({ input: response })
     } finally {
@@ -99,20 +114,26 @@ export class KubeApi {
   }
 
   close(): void {
-    this.pool.destroy()
+    this.shared.destroy()
+    this.express.destroy()
   }
 
-  private async open(method: string, path: string, { body, timeout = REQUEST_TIMEOUT, signal }: Sending) {
+  private async open(
+    method: string,
+    path: string,
+    { body, timeout = REQUEST_TIMEOUT, signal, express }: Sending,
+  ) {
     const cluster = this.config.getCurrentCluster()
     if (!cluster) throw new Error('There is no cluster to connect to. Set KUBECONFIG.')
-    // Asked for every request, because tokens rotate.
-    const options: https.RequestOptions = { method, signal, headers: {} }
-    await this.config.applyToHTTPSOptions(options)
+    const options = await this.credentials.forceFetch('current')
+    const pool = express ? this.express : this.shared
     const secure = cluster.server.startsWith('https')
     const type = method === 'PATCH' ? 'application/json-patch+json' : 'application/json'
     const request = (secure ? https : http).request(cluster.server.replace(/\/$/, '') + path, {
       ...options,
-      agent: secure && !cluster.proxyUrl ? this.pool : options.agent,
+      method,
+      signal,
+      agent: secure && !cluster.proxyUrl ? pool : options.agent,
       headers: {
         ...options.headers,
         accept: 'application/json',
@@ -123,7 +144,8 @@ export class KubeApi {
     let stream: { destroy(error: Error): void } = request
     const deadline = setTimeout(() => {
       // Whatever swallowed this connection has the idle ones too.
-      for (const socket of Object.values(this.pool.freeSockets).flat()) socket?.destroy()
+      const idle = [this.shared, this.express].flatMap((each) => Object.values(each.freeSockets).flat())
+      for (const socket of idle) socket?.destroy()
       stream.destroy(new Error(`Kubernetes: no answer in ${timeout / SECOND}s`))
     }, timeout)
     const done = () => clearTimeout(deadline)

@@ -116,11 +116,15 @@ export class Lease {
   }
 
   private read(signal?: AbortSignal) {
-    return this.api.find<LeaseObject>(`${this.collection}/${this.name}`, { timeout: TIMEOUT, signal })
+    return this.api.find<LeaseObject>(`${this.collection}/${this.name}`, {
+      timeout: TIMEOUT,
+      signal,
+      express: true,
+    })
   }
 
   private write(body: LeaseObject, signal?: AbortSignal) {
-    const sending = { body, timeout: TIMEOUT, signal }
+    const sending = { body, timeout: TIMEOUT, signal, express: true }
     return body.metadata.resourceVersion
       ? this.api.request('PUT', `${this.collection}/${this.name}`, sending)
       : this.api.request('POST', this.collection, sending)

@@ -11,8 +11,6 @@ function wording(
   event: EngineEvent,
 ): [type: 'Normal' | 'Warning', reason: string, message: string] | undefined {
   switch (event.type) {
-    case 'write':
-      return ['Normal', event.reason, event.summary]
     case 'release':
       return [
         event.result === 'Failed' ? 'Warning' : 'Normal',

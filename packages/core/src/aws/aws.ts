@@ -1,4 +1,5 @@
 import DataLoader from 'dataloader'
+import pLimit from 'p-limit'
 import { type Clock, held } from '../clock.ts'
 import { type Budget, NotYet } from './budget.ts'
 import type { Connections, Identity } from './connections.ts'
@@ -22,6 +23,8 @@ export interface Purpose {
 }
 
 const READ_ATTEMPTS = 3
+/** For each service. Far more than any quota can fill, and few enough that connections are reused. */
+const CALLS_AT_ONCE = 16
 /** How long a shared read waits for company, in milliseconds. */
 const BATCH_WINDOW = 2
 
@@ -89,17 +92,25 @@ export class Aws {
   ): Promise<Value> {
     const { background } = this.purpose
     const { clock } = this.connections
-    const aws = this.for({ background })
-    const loader = this.keep(`batch ${name} ${background}`, () => {
-      const loadOnce = async (keys: readonly string[]) => {
-        const distinct = [...new Set(keys)]
-        const values = await load(distinct, aws)
-        return keys.map((each) => values[distinct.indexOf(each)] as Value | Error)
-      }
-      const batchScheduleFn = (dispatch: () => void) => void clock.after(BATCH_WINDOW, dispatch)
-      return new DataLoader<string, Value>(loadOnce, { cache: false, maxBatchSize: size, batchScheduleFn })
-    })
-    return loader.load(key)
+    const gathering = this.keep(
+      `batches ${!!background}`,
+      () => new Map<string, DataLoader<string, unknown>>(),
+    )
+    const loadOnce = async (keys: readonly string[]) => {
+      const distinct = [...new Set(keys)]
+      const values = await load(distinct, this.for({ background }))
+      return keys.map((each) => values[distinct.indexOf(each)] as Value | Error)
+    }
+    // A loader lives for one window only, or it would keep all that its first caller had in scope.
+    const batchScheduleFn = (dispatch: () => void) =>
+      clock.after(BATCH_WINDOW, () => {
+        gathering.delete(name)
+        dispatch()
+      })
+    const loader =
+      gathering.get(name) ?? new DataLoader(loadOnce, { cache: false, maxBatchSize: size, batchScheduleFn })
+    gathering.set(name, loader)
+    return loader.load(key) as Promise<Value>
   }
 
   /** One read for all who ask at the same moment. They get the same value, and must not change it. */
@@ -127,13 +138,16 @@ export class Aws {
       .quotas(call.operation)
       .map((quota) => connections.budget(this.account, call.region, quota))
     const guard = reading ? undefined : this.admitWrite(call.operation, budgets[0])
+    const limit = this.keep(`calls ${call.service.name} ${!!background}`, () => pLimit(CALLS_AT_ONCE))
 
     for (let attempt = 1; ; attempt++) {
       for (const budget of connections.transport.closed ? [] : budgets) await budget.take(!background)
-      signal?.throwIfAborted()
-      guard?.()
       try {
-        return await connections.transport.send(client, call)
+        return await limit(() => {
+          signal?.throwIfAborted()
+          guard?.()
+          return connections.transport.send(client, call)
+        })
       } catch (error) {
         const throttled = isAwsError(error, 'throttled')
         if (throttled) budgets[0]?.throttled()

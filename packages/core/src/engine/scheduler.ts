@@ -7,6 +7,8 @@ const RANK: Record<Priority, number> = { change: 0, release: 1, check: 2 }
 
 /** Steps that may run at once in one lane, for releases and again for checks. A multiple of AWS's batch sizes. */
 const WORKERS = 50
+/** More for spec changes alone, so that they never wait behind slow releases. */
+const RESERVE = 10
 
 class Lane {
   readonly queues: Record<Priority, Set<string>> = { change: new Set(), release: new Set(), check: new Set() }
@@ -14,8 +16,7 @@ class Lane {
 
   next(): [string, Priority] | undefined {
     const { change, release, check } = this.queues
-    // Changes have workers of their own on top, so that they never wait behind slow releases.
-    if (change.size > 0 && this.busy.urgent < 2 * WORKERS) return [first(change), 'change']
+    if (change.size > 0 && this.busy.urgent < WORKERS + RESERVE) return [first(change), 'change']
     if (release.size > 0 && this.busy.urgent < WORKERS) return [first(release), 'release']
     if (check.size > 0 && this.busy.background < WORKERS) return [first(check), 'check']
     return undefined
