@@ -29,7 +29,14 @@ export function decide(given: Deciding<Spec, Seen, Memory>): Decision<Memory> {
   const changes = [...contentChanges(situation, chosen), ...settings.stage, ...settings.tags]
 
   const candidate = memory.candidate?.fingerprint === definition.fingerprint ? memory.candidate : undefined
-  const found = { changes, rejected: null, memory: { quiet, candidate, borrowed: borrowedBy(given) } }
+  // What no release changes is known to a plan, and to the one-shot deletion that takes its outputs from one.
+  const outputs = given.planning ? addressOf(given) : undefined
+  const found = {
+    changes,
+    outputs,
+    rejected: null,
+    memory: { quiet, candidate, borrowed: borrowedBy(given) },
+  }
   const canary = canaryPhase(situation, chosen, settings)
   if (canary) return withFindings(found, canary)
   if (!('type' in chosen)) return withFindings(found, serve(situation, chosen, settings))
@@ -95,6 +102,11 @@ function serve(situation: Situation, choice: Choice, settings: SettingsDifferenc
   return serving(situation, choice)
 }
 
+function addressOf({ spec: { protocol, apiId, stage }, seen }: Deciding<Spec, Seen, Memory>) {
+  const path = stage === '$default' ? '' : `/${stage}`
+  return { invokeUrl: `${protocol === 'WEBSOCKET' ? 'wss' : 'https'}://${seen.host}${path}`, apiId, stage }
+}
+
 function serving(situation: Situation, choice: Choice): Decision<Memory> {
   const { spec, seen, memory, definition } = situation
   const { fingerprint } = definition
@@ -103,15 +115,9 @@ function serving(situation: Situation, choice: Choice): Decision<Memory> {
   const edits = unreleased ? `has unreleased edits: ${summarise(unreleased)}` : 'may have unreleased edits'
   const stale = prunable(situation)
   const known = memory.served?.fingerprint === fingerprint
-  const path = spec.stage === '$default' ? '' : `/${spec.stage}`
   return ready(`Stage ${spec.stage} serves deployment ${choice.id}.${current ? '' : ` The API ${edits}.`}`, {
     reason: current ? 'Serving' : 'UnreleasedEdits',
-    outputs: {
-      deploymentId: choice.id,
-      invokeUrl: `${spec.protocol === 'WEBSOCKET' ? 'wss' : 'https'}://${seen.host}${path}`,
-      apiId: spec.apiId,
-      stage: spec.stage,
-    },
+    outputs: { deploymentId: choice.id, ...addressOf(situation) },
     release: memory.release && {
       revision: choice.id,
       result: 'Succeeded',

@@ -11,6 +11,7 @@ import { type Claim, claim, decideDeparture, decideOwned, type Situation } from 
 import { describeTarget, type Resolved, resolve } from './resolve.ts'
 import type { Target } from './status.ts'
 import { awaitHeir, findHeir, isBequeathed } from './succession.ts'
+import { SourceGone } from './vars.ts'
 
 /** The first half of a step, which writes nothing to AWS, a preview aside: resolve the spec, observe, and decide. */
 export class Examination {
@@ -46,10 +47,19 @@ export class Examination {
       return await this.observeAndDecide(this.resolved)
     } catch (error) {
       if (!(error instanceof Halt)) throw error
-      // One that never got as far as AWS has nothing there to clean up, and must not hang in deletion.
-      if (object.deleting && !ledger.memory.target) return untouched(error.message)
-      return error.decision as Decision<object>
+      return object.deleting && this.mayLeave(error)
+        ? untouched(error.message)
+        : (error.decision as Decision<object>)
     }
+  }
+
+  /** Whether a deletion that cannot reach its resource ends all the same. */
+  private mayLeave(halt: Halt): boolean {
+    const { target } = this.ledger.memory
+    // A one-shot run cannot know that nothing was made, unless what names the resource is itself gone.
+    if (this.env.mode !== 'continuous') return !target && halt instanceof SourceGone
+    // One that never got as far as AWS has nothing there. One that a deleted Secret named cannot be found again.
+    return !target || (!this.resolved && halt instanceof SourceGone)
   }
 
   /** Checks that the object still means the same resource, and may start on this spec. */

@@ -9,8 +9,8 @@ import { type CommonSpec, commonFields } from './common-spec.ts'
 import { firstFew, Halt } from './decision.ts'
 import type { Host } from './host.ts'
 import type { Kind } from './kind.ts'
-import type { Managed } from './object.ts'
-import type { Secrets } from './secrets.ts'
+import { isRecord, type Managed } from './object.ts'
+import { type Secrets, sealedIn } from './secrets.ts'
 import type { Target } from './status.ts'
 import { showProblem, validate, valueAt } from './validate.ts'
 import { namesIn, readVariable, substitute } from './vars.ts'
@@ -55,16 +55,29 @@ export async function resolve(
   // Deletion goes to the resource that was made, whatever the variables say by now.
   const recorded = object.deleting ? object.status?.memory?.target : undefined
   const replaced = { ...substitute(written, values), ...secrets.unseal(recorded?.fields) }
-  for (const name of namesIn([...kind.identity, 'region', 'account'].map((field) => replaced[field]))) {
-    if (unread.has(name)) throw unread.get(name)
-  }
+  const essential = [...kind.identity, 'region', 'account', 'deletionPolicy']
+  const needed = essential.flatMap((field) => [...namesIn(replaced[field]), ...sealedIn(replaced[field])])
+  const lacking = needed.map((name) => unread.get(name)).find(Boolean)
+  if (lacking) throw lacking
 
-  const spec = parse(kind.schema, replaced)
+  const spec = parse(kind.schema, unread.size > 0 ? withoutUnread(kind, replaced, unread) : replaced)
   const aws = await connect(object, spec, kind.region?.(spec) ?? spec.region, around)
   const fields = Object.fromEntries(kind.identity.map((field) => [field, replaced[field]]))
   const target = { account: aws.account, region: aws.region, resource: kind.describe(spec), fields }
   const { interval, suspend, deletionPolicy, writeOutputsTo, dependsOn, vars: _, ...bearing } = replaced
   return { spec, digest: hash(bearing), aws, target, vars }
+}
+
+/** A deletion does without the fields that are invalid only because their variable's source has gone. */
+function withoutUnread(kind: Kind, given: Managed['spec'], unread: Map<string, Halt>): Managed['spec'] {
+  const spec = structuredClone(given)
+  for (const { path } of validate(kind.schema, given).problems ?? []) {
+    const value = valueAt(given, path)
+    const parent = valueAt(spec, path.slice(0, -1))
+    const lost = typeof value === 'string' && namesIn(value).some((name) => unread.has(name))
+    if (lost && isRecord(parent)) delete parent[path.at(-1) as string]
+  }
+  return validate(kind.schema, spec).problems ? given : spec
 }
 
 async function withLocalFiles(spec: Managed['spec'], kind: Kind, { host, connections }: Surroundings) {

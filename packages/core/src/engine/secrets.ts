@@ -1,11 +1,15 @@
 import type { Change } from './decision.ts'
 import { mapStrings } from './object.ts'
 
-const HIDDEN = '(hidden)'
+export const HIDDEN = '(hidden)'
 /** A shorter value turns up by chance inside ids and digests, which sealing would then tie to it. */
 const SHORTEST_SEALED_PART = 8
 
 const placeholder = (name: string) => `$(secret:${name})`
+
+/** The variables whose values are still missing from something that was sealed. */
+export const sealedIn = (value: unknown): string[] =>
+  [...String(value).matchAll(/\$\(secret:([^)]+)\)/g)].map(([, name]) => name as string)
 
 /** The values that one object read from Secrets, and the means to keep them out of everything it shows. */
 export class Secrets {

@@ -6,6 +6,7 @@ import type { Variable } from './common-spec.ts'
 import { Halt } from './decision.ts'
 import type { Host } from './host.ts'
 import { keyOf, mapStrings } from './object.ts'
+import { HIDDEN } from './secrets.ts'
 import { suggest } from './validate.ts'
 
 const REFERENCE = /\$\(([A-Za-z_][\w.-]*)\)/g
@@ -33,6 +34,9 @@ export interface Sources {
   connect(region?: string): Promise<Aws>
 }
 
+/** A wait for a source that was looked for where it would be, and is not there or is empty. */
+export class SourceGone extends Halt {}
+
 /** A variable's value. Throws `Halt` while there is none to be had. */
 export async function readVariable({ name, value, valueFrom }: Variable, sources: Sources): Promise<string> {
   if (value !== undefined) return value
@@ -42,19 +46,34 @@ export async function readVariable({ name, value, valueFrom }: Variable, sources
       `Variable ${name} has no value. Give it one, or pass --var ${name}=VALUE.`,
     )
   }
-  const { source, key, values } = await read(valueFrom, sources)
-  if (values && Object.hasOwn(values, key)) return values[key] as string
+  const { source, key, values, unseen } = await read(valueFrom, sources)
+  const found = values && Object.hasOwn(values, key) ? values[key] : undefined
+  if (valueFrom.outputRef && found?.includes(HIDDEN)) {
+    const message = `Variable ${name} comes from ${source}, whose ${key} contains the value of one of its Secrets and is hidden. Keep that value in a ConfigMap, or use another.`
+    throw Halt.stall('InvalidSpec', message)
+  }
+  if (found !== undefined) return found
   const trouble = values ? `has no ${key}.${suggest(key, Object.keys(values))}` : 'is not there yet.'
-  throw Halt.wait('WaitingForVariable', `Variable ${name} comes from ${source}, which ${trouble}`)
+  const waiting = Halt.wait('WaitingForVariable', `Variable ${name} comes from ${source}, which ${trouble}`)
+  throw unseen || Object.keys(values ?? {}).length > 0 ? waiting : new SourceGone(waiting.decision)
+}
+
+interface Reading {
+  source: string
+  key: string
+  values?: Record<string, string>
+  /** It is not among the files given, which does not show that it is gone. */
+  unseen?: boolean
 }
 
 async function read(
   { outputRef, configMapKeyRef, secretKeyRef, stackOutputRef }: NonNullable<Variable['valueFrom']>,
   { namespace, host, catalog, connect }: Sources,
-): Promise<{ source: string; key: string; values?: Record<string, string> }> {
+): Promise<Reading> {
   if (outputRef) {
-    const values = catalog.get(keyOf({ namespace, ...outputRef }))?.status?.outputs
-    return { source: `${outputRef.kind}/${outputRef.name}`, key: outputRef.key, values }
+    const other = catalog.get(keyOf({ namespace, ...outputRef }))
+    const source = `${outputRef.kind}/${outputRef.name}`
+    return { source, key: outputRef.key, values: other?.status?.outputs, unseen: host.localFiles && !other }
   }
   if (stackOutputRef) {
     const { stackName, key, region } = stackOutputRef
@@ -62,8 +81,13 @@ async function read(
   }
   const { name, key } = (configMapKeyRef ?? secretKeyRef) as { name: string; key: string }
   return configMapKeyRef
-    ? { source: `ConfigMap ${name}`, key, values: await host.configMap(namespace, name) }
-    : { source: `Secret ${name}`, key, values: await host.secret(namespace, name) }
+    ? {
+        source: `ConfigMap ${name}`,
+        key,
+        values: await host.configMap(namespace, name),
+        unseen: host.localFiles,
+      }
+    : { source: `Secret ${name}`, key, values: await host.secret(namespace, name), unseen: host.localFiles }
 }
 
 function stackOutputs(aws: Aws, StackName: string): Promise<Record<string, string> | undefined> {

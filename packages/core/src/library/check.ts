@@ -3,8 +3,8 @@ import { awsAccount } from '../engine/account.ts'
 import { commonFields, objectName } from '../engine/common-spec.ts'
 import { text } from '../engine/fields.ts'
 import type { Kind } from '../engine/kind.ts'
-import { API_VERSION, isRecord } from '../engine/object.ts'
-import { type Problem, suggest, validate, valueAt } from '../engine/validate.ts'
+import { API_VERSION, GROUP, isRecord } from '../engine/object.ts'
+import { type Path, type Problem, suggest, validate, valueAt } from '../engine/validate.ts'
 import { namesIn, substitute } from '../engine/vars.ts'
 import { kinds } from '../kinds.ts'
 
@@ -36,7 +36,10 @@ const data = z.looseObject({
 export const isData = (kind: unknown): kind is 'ConfigMap' | 'Secret' =>
   kind === 'ConfigMap' || kind === 'Secret'
 
-/** The spec with `vars` laid over the variables that it declares. */
+/** The Secret that stands for the caller's own variables. */
+export const GIVEN_SECRETS = `vars.${GROUP}`
+
+/** The spec with `vars` laid over the variables that it declares. One that was declared secret stays so. */
 export function withVars(
   spec: Record<string, unknown>,
   vars: Record<string, string> = {},
@@ -44,7 +47,12 @@ export function withVars(
   const declared = spec.vars ?? []
   if (Object.keys(vars).length === 0 || !Array.isArray(declared)) return spec
   const others = declared.filter((each) => !Object.hasOwn(vars, each?.name))
-  return { ...spec, vars: [...others, ...Object.entries(vars).map(([name, value]) => ({ name, value }))] }
+  const given = Object.entries(vars).map(([name, value]) =>
+    declared.some((each) => each?.name === name && each.valueFrom?.secretKeyRef)
+      ? { name, valueFrom: { secretKeyRef: { name: GIVEN_SECRETS, key: name } } }
+      : { name, value },
+  )
+  return { ...spec, vars: [...others, ...given] }
 }
 
 /** Everything wrong with a manifest that can be known without AWS. Paths start at its root. */
@@ -55,8 +63,7 @@ export function checkManifest(manifest: unknown, vars?: Record<string, string>):
   const kind = kinds.find((each) => each.name === value.kind)
   if (!kind && value.kind !== awsAccount.name) {
     const names = [...kinds, awsAccount].map((each) => each.name)
-    const hint = suggest(value.kind, names) || ` The kinds are ${names.join(', ')}.`
-    return [{ path: ['kind'], message: `there is no kind ${value.kind}.${hint}` }]
+    return [{ path: ['kind'], message: noSuchKind(value.kind, names) }]
   }
   const found = kind
     ? checkSpec(kind, withVars(value.spec, vars))
@@ -84,5 +91,26 @@ function checkSpec(kind: Kind, spec: Record<string, unknown>): Problem[] {
     return typeof text === 'string' && namesIn(text).some((name) => later.has(name))
   }
   const found = validate(kind.schema, replaced).problems ?? []
-  return [...valueless, ...found.filter((each) => each.message.startsWith('unknown field') || !awaited(each))]
+  return [
+    ...valueless,
+    ...found.filter((each) => each.message.startsWith('unknown field') || !awaited(each)),
+    ...checkReferences(spec),
+  ]
 }
+
+function checkReferences({ dependsOn, vars }: Record<string, unknown>): Problem[] {
+  const paths = (list: unknown, field: string, ...rest: Path) =>
+    Array.isArray(list) ? list.map((_, index) => [field, index, ...rest, 'kind']) : []
+  const names = kinds.map((each) => each.name)
+  return [...paths(dependsOn, 'dependsOn'), ...paths(vars, 'vars', 'valueFrom', 'outputRef')].flatMap(
+    (path) => {
+      const kind = valueAt({ dependsOn, vars }, path)
+      return typeof kind === 'string' && !names.includes(kind)
+        ? { path, message: noSuchKind(kind, names) }
+        : []
+    },
+  )
+}
+
+const noSuchKind = (kind: string, names: string[]) =>
+  `there is no kind ${kind}.${suggest(kind, names) || ` The kinds are ${names.join(', ')}.`}`

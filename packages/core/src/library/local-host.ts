@@ -1,7 +1,10 @@
+import { z } from 'zod'
+import { objectName } from '../engine/common-spec.ts'
+import { Halt } from '../engine/decision.ts'
 import type { Host } from '../engine/host.ts'
 import { keyOf, type Managed, type ObjectRef } from '../engine/object.ts'
-import { showPath } from '../engine/validate.ts'
-import { checkManifest, InvalidInput, isData, withVars } from './check.ts'
+import { showPath, validate } from '../engine/validate.ts'
+import { checkManifest, GIVEN_SECRETS, InvalidInput, isData, withVars } from './check.ts'
 import type { Manifest, Metadata } from './objects.ts'
 
 export interface InputOptions {
@@ -20,14 +23,20 @@ export const requestedAt = (annotations: Metadata['annotations']): string | unde
   return requests.filter(Boolean).join(' ') || undefined
 }
 
+type Data = Pick<Exclude<Manifest, { spec: unknown }>, 'data' | 'stringData'> & { sops?: unknown }
+
 /** The host of the library and the command: accounts, ConfigMaps and Secrets are among the objects given. */
 export class LocalHost implements Host {
   readonly localFiles = true
   private readonly accountSpecs = new Map<string, unknown>()
-  private readonly data = new Map<string, Record<string, string>>()
+  private readonly data = new Map<string, Data>()
   save?: Host['save']
 
-  constructor(private readonly options: InputOptions) {}
+  constructor(private readonly options: InputOptions) {
+    // It becomes part of the owner mark.
+    const [problem] = validate(objectName(), options.namespace ?? 'default').problems ?? []
+    if (problem) throw new InvalidInput([`The namespace ${problem.message}.`])
+  }
 
   refOf({ kind, metadata }: Pick<Manifest, 'kind' | 'metadata'>): ObjectRef {
     return { kind, namespace: metadata.namespace ?? this.options.namespace ?? 'default', name: metadata.name }
@@ -39,7 +48,7 @@ export class LocalHost implements Host {
     return manifests.flatMap((manifest) => {
       const ref = this.refOf(manifest)
       if (manifest.kind === 'AwsAccount') this.accountSpecs.set(ref.name, manifest.spec)
-      else if (!('spec' in manifest)) this.data.set(keyOf(ref), valuesOf(manifest))
+      else if (!('spec' in manifest)) this.data.set(keyOf(ref), structuredClone(manifest))
       else {
         const spec = withVars(JSON.parse(JSON.stringify(manifest.spec)), this.options.vars)
         return { ...ref, spec, generation: 1, requestedAt: requestedAt(manifest.metadata.annotations) }
@@ -57,15 +66,35 @@ export class LocalHost implements Host {
   }
 
   async configMap(namespace: string, name: string) {
-    return this.data.get(keyOf({ kind: 'ConfigMap', namespace, name }))
+    return this.valuesOf({ kind: 'ConfigMap', namespace, name })
   }
 
   async secret(namespace: string, name: string) {
-    return this.data.get(keyOf({ kind: 'Secret', namespace, name }))
+    return name === GIVEN_SECRETS ? this.options.vars : this.valuesOf({ kind: 'Secret', namespace, name })
   }
 
   async writeOutputs({ namespace }: Managed, name: string, outputs: Record<string, string>) {
-    this.data.set(keyOf({ kind: 'ConfigMap', namespace, name }), outputs)
+    this.data.set(keyOf({ kind: 'ConfigMap', namespace, name }), { data: outputs })
+  }
+
+  /** Judged only when it is read, because a folder may hold Secrets that are for other tools. */
+  private valuesOf(ref: ObjectRef): Record<string, string> | undefined {
+    const found = this.data.get(keyOf(ref))
+    if (!found) return undefined
+    const refuse = (why: string) => Halt.stall('InvalidSpec', `${ref.kind} ${ref.name}${why}`)
+    if (found.sops) throw refuse(' is encrypted with SOPS. Decrypt it, or pass the value with --var.')
+    const decode = (key: string, value: string) => {
+      if (ref.kind !== 'Secret') return value
+      const encoded = z.base64().safeParse(value.replace(/\s/g, ''))
+      if (!encoded.success) throw refuse(`: data.${key} is not base64. Put plain text in stringData.`)
+      return Buffer.from(encoded.data, 'base64').toString()
+    }
+    const entries = (map: Data['data']) =>
+      Object.entries(map ?? {}).map(([key, value]) => [key, String(value ?? '')] as const)
+    return Object.fromEntries([
+      ...entries(found.data).map(([key, value]) => [key, decode(key, value)]),
+      ...entries(found.stringData),
+    ])
   }
 
   private check(manifests: readonly Manifest[]): void {
@@ -81,12 +110,4 @@ export class LocalHost implements Host {
     })
     if (problems.length > 0) throw new InvalidInput(problems)
   }
-}
-
-function valuesOf({ kind, data, stringData }: Exclude<Manifest, { spec: unknown }>): Record<string, string> {
-  const decode = (value: string) => (kind === 'Secret' ? Buffer.from(value, 'base64').toString() : value)
-  return Object.fromEntries([
-    ...Object.entries(data ?? {}).map(([key, value]) => [key, decode(String(value))]),
-    ...Object.entries(stringData ?? {}).map(([key, value]) => [key, String(value)]),
-  ])
 }

@@ -38,7 +38,7 @@ export function parseDocuments({ name, text }: Source): Parsed[] {
     return `${name}:${line}:${col}`
   }
   // Plain errors, because the pretty ones quote the line, and the line may be a Secret's.
-  const documents = parseAllDocuments(text, {
+  const documents = parseAllDocuments(text.replace(/\r(?!\n)/g, '\n'), {
     lineCounter,
     merge: true,
     prettyErrors: false,

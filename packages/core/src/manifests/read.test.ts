@@ -27,6 +27,7 @@ const problemsOf = (content) =>
 const SAVED_AS = {
   'a byte order mark': `\ufeff${CLEAN}`,
   CRLF: CLEAN.replaceAll('\n', '\r\n'),
+  'CR alone, after a comment': `# shop\n${CLEAN}`.replaceAll('\n', '\r'),
   'empty documents': `---\n# nothing\n---\n${CLEAN}---\n`,
   JSON: JSON.stringify(clean, null, '\t'),
   'a JSON array': JSON.stringify([clean]),
@@ -85,6 +86,10 @@ test.each(
     [`${CLEAN}  fromStage: a\n  deploymentId: b\n`, 'set at most one of fromStage, deploymentId'],
     [`${CLEAN}  stage: again\n`, ':11:3: Map keys must be unique'],
     [CLEAN.replace('  stage', '\tstage'), ':8:1: Tabs are not allowed'],
+    [
+      `${CLEAN}  dependsOn: [{kind: stack, name: a}]\n`,
+      ':11:16: spec.dependsOn[0].kind: there is no kind stack. Did you mean Stack?',
+    ],
     [`${CLEAN}  vars: [{name: A}]\n`, 'pass --var A=VALUE'],
     [Buffer.from(`\ufeff${CLEAN}`, 'utf16le'), 'is not UTF-8 text'],
     [`a: ${'['.repeat(200)}${']'.repeat(200)}`, 'deeper than the limit of 64'],
