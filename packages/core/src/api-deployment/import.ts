@@ -25,7 +25,10 @@ export async function importStage(aws: Aws, [apiId = '', name]: string[]) {
   if (!stage)
     throw Halt.stall('NotFound', stages ? `API ${apiId} has no stage ${name}.` : `There is no API ${apiId}.`)
 
-  const owner = markFromTags(stage.tags)?.owner
+  const { owner, secrets } = markFromTags(stage.tags) ?? {}
+  // Any of the variables may have come from a Secret, so each is left for the user to supply.
+  const withheld = secrets ? Object.keys(stage.variables ?? {}) : []
+  const references = Object.fromEntries(withheld.map((key) => [key, `$(variables.${key})`]))
   const routes = Object.entries(mapValues(stage.routeSettings, chosen)).filter(([, settings]) => settings)
   const spec = {
     protocol,
@@ -33,12 +36,13 @@ export async function importStage(aws: Aws, [apiId = '', name]: string[]) {
     stage: name,
     ...(owner ? { adoptFrom: owner } : { adopt: true }),
     deploymentId: stage.deploymentId,
-    variables: nonEmpty(stage.variables),
+    variables: nonEmpty({ ...stage.variables, ...references }),
     settings: chosen(stage.settings),
     routeSettings: nonEmpty(Object.fromEntries(routes)),
     accessLog: stage.accessLog,
     tracingEnabled: stage.tracingEnabled || undefined,
     tags: nonEmpty(userTags(stage.tags)),
+    vars: nonEmpty(withheld.map((key) => ({ name: `variables.${key}` }))),
   }
   return { name: `${apiId}-${name}`, spec }
 }

@@ -5,7 +5,7 @@ import { markFromTags } from '../engine/marks.ts'
 import { hash } from '../hash.ts'
 import type { Definition } from './definition.ts'
 import type { Deployment, Gateway, Stage } from './gateway.ts'
-import { choiceOfStage, heldBy, type Memory } from './records.ts'
+import { choiceOfStage, heldBy, type Memory, markOf } from './records.ts'
 import { restGateway } from './rest.ts'
 import type { Spec } from './spec.ts'
 import { v2Gateway } from './v2.ts'
@@ -61,7 +61,7 @@ export async function observe(situation: Observing<Spec, Seen, Memory>): Promise
 
   const domain = aws.partition === 'aws-cn' ? 'amazonaws.com.cn' : 'amazonaws.com'
   return {
-    resource: stage && { mark: markFromTags(stage.tags), incarnation: stage.createdAt },
+    resource: stage && { mark: markOf(stage), incarnation: stage.createdAt },
     definition,
     stage,
     stages,

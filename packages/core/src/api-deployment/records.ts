@@ -30,7 +30,13 @@ export function choiceOf(mark: LiveMark | undefined): Choice | undefined {
   return id ? { id, fingerprint: mark?.notes.def, triggers: mark?.notes.trig } : undefined
 }
 
-export const choiceOfStage = (stage: Stage): Choice | undefined => choiceOf(markFromTags(stage.tags))
+/** A retained stage keeps its notes, which are void once somebody else has deployed to it. */
+export function markOf(stage: Stage): LiveMark | undefined {
+  const mark = markFromTags(stage.tags)
+  return mark && !mark.owner && choiceOf(mark)?.id !== stage.deploymentId ? { ...mark, notes: {} } : mark
+}
+
+export const choiceOfStage = (stage: Stage): Choice | undefined => choiceOf(markOf(stage))
 
 export function withChoice(mark: Mark, { id, fingerprint = '', triggers = '' }: Choice): Mark {
   const kept = [...new Set([id, ...keptBy(mark)])].slice(0, KEPT).join('.')

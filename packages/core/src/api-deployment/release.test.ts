@@ -284,3 +284,16 @@ test('a missing API, or one of another protocol, is named', async () => {
     `There is no REST API ${api.id}`,
   ])
 })
+
+test('a retained stage that another tool has since deployed is adopted as it is, not rolled back', async () => {
+  const world = await createWorld()
+  const api = await createApi(world)
+  const object = api.object({ release: 'OnTrigger', adopt: true, deletionPolicy: 'Retain' })
+  await world.apply(object)
+  await world.remove(object)
+  await api.edit()
+  const theirs = await api.deployFromConsole()
+
+  expect((await world.apply(object)).result).toBe('done')
+  expect(api.stage().deploymentId).toBe(theirs)
+})
