@@ -69,7 +69,7 @@ const preamble = ({ rejected }: Situation) => (rejected?.reason === FAILED ? `${
 
 /** Undoes the PRIMARY deployment, once it is known to have failed. */
 export function rollBack(situation: Situation): Decision<Memory> | undefined {
-  const { spec, seen, owner, primary } = situation
+  const { spec, seen, primary } = situation
   const { wayBack } = seen
   const summary = (to: string) => `${preamble(situation)}Roll service ${spec.serviceName} back to ${to}`
   switch (wayBack?.by) {
@@ -78,7 +78,7 @@ export function rollBack(situation: Situation): Decision<Memory> | undefined {
     case 'stopping':
       return act(stopDeployment(wayBack.serviceDeploymentArn, primary.id, summary(wayBack.to)))
     case 'registering':
-      return act(register(owner, wayBack.definition, wayBack.sum))
+      return act(register(situation, wayBack.definition, wayBack.sum))
     case 'updating':
       return act(
         updateService(
@@ -110,6 +110,8 @@ export function aftermath(situation: Situation): Decision<Memory> | undefined {
     const progress = service.deployments?.map((each) => each.runningCount).join()
     return wait('RollingBack', told(`Returning to ${running}.`), nextLook(situation), { progress })
   }
+  // At a count of 0, ECS completes even the deployment that failed.
+  if (situation.unreleased.length === 0) return stall(FAILED, told(NEXT))
   const state = health.phase === 'down' ? ', which has too few healthy tasks' : ''
   return stall('RolledBack', told(`The service is back on ${running}${state}. ${NEXT}`), {
     outputs: outputsOf(situation),

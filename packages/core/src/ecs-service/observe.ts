@@ -37,7 +37,7 @@ export interface Seen extends Observation {
 type Situation = Observing<Spec, Seen, Memory>
 
 export async function observe(situation: Situation): Promise<Seen> {
-  const { aws, spec, owner, deleting } = situation
+  const { aws, spec, deleting } = situation
   const { service, vacancy } = await locate(aws, spec)
   const mark = markFromTags(tagsToMap(service?.tags))
   const notes = notesOf(mark)
@@ -48,7 +48,7 @@ export async function observe(situation: Situation): Promise<Seen> {
     const families = [...untidy, spec.taskDefinition?.family, notes.def, notes.goodDef].flatMap((each) =>
       each ? familyOf(each) : [],
     )
-    return { ...seen, own: await readOwnRevisions(aws, owner, families) }
+    return { ...seen, own: await readOwnRevisions(aws, situation, families) }
   }
   if (vacancy || (service?.deploymentController?.type ?? 'ECS') !== 'ECS') return seen
   if (!service) return { ...seen, target: await readTarget({ ...situation, notes }) }
@@ -72,7 +72,7 @@ export async function observe(situation: Situation): Promise<Seen> {
   const deploying = release.length > 0 || (id !== undefined && staleDeployment(spec, notes, id) === id)
   const [target, own, rollout] = await Promise.all([
     readTarget({ ...situation, notes, service, refresh, deploying }),
-    untidy.length > 0 && health.complete ? readOwnRevisions(aws, owner, untidy) : undefined,
+    untidy.length > 0 && health.complete ? readOwnRevisions(aws, situation, untidy) : undefined,
     readRollout(situation, service, health, notes),
   ])
   return { ...seen, health, target, revision, own, ...rollout }

@@ -319,6 +319,24 @@ describe.each(BOTH_WAYS)('with the unverified switches %s', (_, switches) => {
     expect((await world.until(object, 'NoHealthyTasks')).message).toContain('is unhealthy in')
   })
 
+  test('a scale-out that waits for capacity leaves it Ready, even once ECS has dropped the older events', async () => {
+    const scaled = { service: { desiredCount: undefined }, initialCount: 2, interval: '5m' }
+    const { world, scene } = await served(scaled)
+    scene.simulated().withholdCapacity(2 * HOUR)
+    await scene.update({ desiredCount: 3 })
+    await world.clock.advance(70 * MINUTE)
+    expect([scene.serving().healthy, world.events]).toEqual([2, []])
+  })
+
+  test('a failed first release that is scaled to 0 is not said to be rolled back', async () => {
+    const world = await createWorld({ switches })
+    await setScene(world)
+    await world.converge(web('crash'), 'ReleaseFailed')
+    world.set(web('crash', { service: { desiredCount: 0 } }))
+    await world.clock.advance(10 * MINUTE)
+    expect(world.report(web('crash')).reason).toBe('ReleaseFailed')
+  })
+
   test('a count still changes after a failed release, and does not repeat it', async () => {
     const { world, scene } = await served()
     await world.converge(web('crash'), 'RolledBack')
@@ -422,5 +440,42 @@ describe.each(BOTH_WAYS)('with the unverified switches %s', (_, switches) => {
     await world.converge(web('v2', { interval: '5s' }), 'RollingOut')
     await world.converge(object)
     expect([scene.tags(), scene.deployments(), scene.live().deployments.length]).toEqual([['v1'], 3, 1])
+  })
+})
+
+describe('where ECS leaves an UNHEALTHY task running', () => {
+  async function unhealthyRelease(service = {}) {
+    const world = await createWorld({ switches: { ecsKeepsUnhealthyTasks: true } })
+    const scene = await setScene(world)
+    const spec = { service, container: { healthCheck: { command: ['CMD', 'true'] } } }
+    await world.converge(web('v1', spec))
+    const object = web('unhealthy', spec)
+    await world.converge(object, 'RollingOut')
+    const [deployment] = scene.live().deployments
+    const tasks = () =>
+      scene
+        .simulated()
+        .service('prod', 'web')
+        .scheduler.tasks.map((task) => task.describe())
+        .filter(({ startedBy }) => startedBy === deployment.id)
+    return { world, scene, object, tasks }
+  }
+
+  test('the release is rolled back without waiting for it to stop', async () => {
+    const { world, scene, object, tasks } = await unhealthyRelease()
+    const { message } = await world.until(object, 'RolledBack')
+    expect(message).toMatch(/2 tasks failed: container app was unhealthy.*log stream/)
+    expect(tasks().map(({ stoppedReason }) => stoppedReason)).toEqual(
+      Array(2).fill(expect.stringContaining('Scaling activity')),
+    )
+    expect(scene.tags()).toEqual(['v1'])
+  })
+
+  test('it is not held against the release during the grace period', async () => {
+    const { world, object, tasks } = await unhealthyRelease({ healthCheckGracePeriodSeconds: 600 })
+    await world.clock.advance(9 * MINUTE)
+    expect(tasks().map(({ healthStatus }) => healthStatus)).toEqual(['UNHEALTHY', 'UNHEALTHY'])
+    expect(world.report(object).reason).toBe('RollingOut')
+    await world.until(object, 'RolledBack')
   })
 })

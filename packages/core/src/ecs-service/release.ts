@@ -91,9 +91,9 @@ export function markFor(situation: Situation): Mark {
   })
 }
 
-const registration = ({ owner, target, revision }: Intent) =>
+const registration = ({ owner, spec, target, revision }: Intent) =>
   !target.name && target.definition
-    ? act(register(owner, target.definition, target.sum, revision))
+    ? act(register({ owner, spec }, target.definition, target.sum, revision))
     : undefined
 
 export function create(intent: Intent): Decision<Memory> {

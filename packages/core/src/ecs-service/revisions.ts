@@ -5,9 +5,23 @@ import { nameIn, readTaskDefinition } from '../ecs/read.ts'
 import { ecs } from '../ecs/services.ts'
 import { OWNER_TAG } from '../engine/marks.ts'
 import { GROUP } from '../engine/object.ts'
+import { hash } from '../hash.ts'
 import { familyOf } from './records.ts'
+import type { Spec } from './spec.ts'
 
 export const CONTENT_TAG = `${GROUP}/content`
+const SERVICE_TAG = `${GROUP}/service`
+
+export interface Registrant {
+  owner: string
+  spec: Spec
+}
+
+/** The owner alone is not enough: one manifest applied to two clusters has one owner, and may have one family. */
+export const signatureOf = ({ owner, spec }: Registrant): Record<string, string> => ({
+  [OWNER_TAG]: owner,
+  [SERVICE_TAG]: hash([nameIn(spec.cluster), spec.serviceName], 12),
+})
 
 /** How many of its revisions an object keeps registered, to pin by `taskDefinitionArn`. */
 export const KEPT = 5
@@ -20,18 +34,20 @@ export interface OwnRevision {
 }
 
 /** The ACTIVE revisions that this object registered, the newest first. */
-export async function readOwnRevisions(aws: Aws, owner: string, families: string[]): Promise<OwnRevision[]> {
+export async function readOwnRevisions(aws: Aws, by: Registrant, families: string[]): Promise<OwnRevision[]> {
   const known = aws.keep(
-    'owners of task definitions',
-    () => new LRUCache<string, { owner?: string; sum?: string }>({ max: 5000 }),
+    'tags of task definitions',
+    () => new LRUCache<string, Record<string, string>>({ max: 5000 }),
   )
   const examine = async (name: string) => {
     const registered = known.has(name) ? undefined : await readTaskDefinition(aws, name)
-    if (registered) known.set(name, { owner: registered.tags[OWNER_TAG], sum: registered.tags[CONTENT_TAG] })
-    return { ...known.get(name), name }
+    if (registered) known.set(name, registered.tags)
+    const tags = known.get(name) ?? {}
+    const ours = Object.entries(signatureOf(by)).every(([key, value]) => tags[key] === value)
+    return ours ? [{ name, sum: tags[CONTENT_TAG] }] : []
   }
   const listed = await Promise.all([...new Set(families)].map((family) => listNewest(aws, family)))
-  return (await Promise.all(listed.flat().map(examine))).filter((each) => each.owner === owner)
+  return (await Promise.all(listed.flat().map(examine))).flat()
 }
 
 async function listNewest(aws: Aws, family: string): Promise<string[]> {

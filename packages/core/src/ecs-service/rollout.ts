@@ -4,6 +4,7 @@ import { nameIn, primaryOf, type Registered, readServiceRevision, readTaskDefini
 import { ecs } from '../ecs/services.ts'
 import { judgeTasks, readStoppedTasks, type Verdict } from '../ecs/verdict.ts'
 import type { Attempt, Memory, Notes } from './records.ts'
+import type { Registrant } from './revisions.ts'
 import { digestsIn, readPrimaryRevision } from './running.ts'
 import { liveSettings, type Update, updateBackTo } from './settings.ts'
 import { findRegistered, missingImages } from './target.ts'
@@ -76,7 +77,7 @@ export type WayBack =
   /** The old revision was deregistered, or names tags that may have moved. */
   | { by: 'registering'; definition: Definition; sum: string }
 
-type Context = { aws: Aws; owner: string; notes: Notes; memory: Memory }
+type Context = Registrant & { aws: Aws; notes: Notes; memory: Memory }
 
 export async function readWayBack(context: Context, service: Service): Promise<WayBack> {
   const { aws, notes, memory } = context

@@ -12,6 +12,7 @@ const UNSETTLED = /has started \d+ tasks|unable to|unhealthy|health checks/
 const SICK = /unhealthy|health checks/
 /** How long most of a service's tasks may be missing, as in a steep scale-out, before that is an outage. */
 const SHORTFALL_GRACE = 5 * MINUTE
+const EVENTS_KEPT = 100
 
 export interface Health {
   /**
@@ -75,7 +76,9 @@ export async function readHealth(aws: Aws, service: Service, good: string | unde
   if (steady) return health('serving')
 
   const tasks = runningCount > 0 ? await readRunningTasks(aws, service) : []
-  const healthy = tasks.filter((task) => hasProvedItself(task, settled, since)).length
+  // Long trouble pushes the steady state out of the events. A task that is older than all of them has outlived it.
+  const landmark = settled ?? events[EVENTS_KEPT - 1]
+  const healthy = tasks.filter((task) => hasProvedItself(task, landmark, since)).length
   const lasting = Number(since[0]?.createdAt) - Number(since.at(-1)?.createdAt) > SHORTFALL_GRACE
   const lost = healthy === 0 || (lasting && healthy < Math.min(desiredCount, 100) / 2)
   return health(lost ? (proven ? 'down' : 'rolling') : 'serving')

@@ -169,6 +169,14 @@ describe.each(BOTH_WAYS)('with the unverified switches %s', (_, switches) => {
     expect([result, new Set(world.writes())]).toEqual(['done', new Set(['TagResource'])])
   })
 
+  test('the user that ECS gives a FireLens container is no reason for a rollout', async () => {
+    const { world, scene } = await empty()
+    const container = { firelensConfiguration: { type: 'fluentbit' } }
+    await scene.existing(definition('v1', container))
+    const { result } = await world.apply(web('v1', { container, adopt: true }))
+    expect([result, scene.deployments()]).toEqual(['done', 1])
+  })
+
   test('an imported service is applied without a release, even if its tag has moved', async () => {
     const { world, scene } = await empty()
     await scene.existing(definition(scene.push('latest', 'first').image, DETAILED), {
@@ -238,7 +246,7 @@ describe.each(BOTH_WAYS)('with the unverified switches %s', (_, switches) => {
         launchType: 'EC2',
         desiredCount: 2,
         placementStrategy: [
-          { type: 'spread', field: 'instanceId' },
+          { type: 'spread', field: 'host' },
           { type: 'binpack', field: 'memory' },
         ],
       },
@@ -331,6 +339,16 @@ describe.each(BOTH_WAYS)('with the unverified switches %s', (_, switches) => {
     expect([scene.tags(), scene.active().slice(0, 2)]).toEqual([['v1'], [1, 2]])
     await world.apply(web('v2'))
     expect(scene.active()).toEqual([1, 5, 6, 7, 8, 9])
+  })
+
+  test('one manifest applied to two clusters deregisters no revision of the other', async () => {
+    const { world, scene } = await empty()
+    await scene.aws.createCluster({ clusterName: 'staging' })
+    const staging = web('v2', { cluster: 'staging' })
+    await world.apply(web('v1'))
+    await world.apply(staging)
+    await world.remove(staging)
+    expect(scene.active()).toEqual([1])
   })
 
   test('deletion drains first, and the name can be used again at once', async () => {

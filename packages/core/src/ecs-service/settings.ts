@@ -1,6 +1,7 @@
 import type {
   CreateServiceRequest,
   LoadBalancer,
+  PlacementStrategy,
   Service,
   ServiceRevision,
   UpdateServiceRequest,
@@ -67,6 +68,12 @@ export function defaultOf(field: string, daemon: boolean): unknown {
   return DEFAULTS.find(([pattern]) => pattern.test(field))?.[1]
 }
 
+/** ECS shows `memory` as `MEMORY`, and `host` as `instanceId`. */
+const inOneSpelling = ({ type, field }: PlacementStrategy): PlacementStrategy => ({
+  type,
+  field: type === 'binpack' ? field?.toLowerCase() : field === 'host' ? 'instanceId' : field,
+})
+
 /** What the spec declares, with the circuit breaker on unless it says otherwise. */
 export function wantedSettings(spec: Spec): Settings {
   const written = (spec.service ?? {}) as Fields
@@ -77,6 +84,7 @@ export function wantedSettings(spec: Spec): Settings {
   ])
   const settings: Settings = Object.fromEntries(entries.filter(([, value]) => value !== undefined))
   if (settings.schedulingStrategy === 'DAEMON') settings.desiredCount = undefined
+  settings.placementStrategy &&= settings.placementStrategy.map(inOneSpelling)
   if (settings.launchType) settings.capacityProviderStrategy = []
   if (settings.serviceConnectConfiguration?.enabled === false)
     settings.serviceConnectConfiguration = { enabled: false }
@@ -103,6 +111,7 @@ export function liveSettings(service: Service, revision?: ServiceRevision): Sett
     ...{ serviceConnectConfiguration, volumeConfigurations, vpcLatticeConfigurations },
     gatewayConnectors: revision?.gatewayConnectors,
     monitoring: revision?.monitoring,
+    placementStrategy: service.placementStrategy?.map(inOneSpelling),
     role: service.roleArn,
   }
   return withoutEmpties(Object.fromEntries(SETTABLE.map((name) => [name, all[name]]))) ?? {}

@@ -160,11 +160,11 @@ async function changesFromRunning(
 
 /** A revision with this content, so that none is registered twice, not even after a lost response. */
 export async function findRegistered(
-  { aws, owner, notes, memory }: Pick<Context, 'aws' | 'owner' | 'notes' | 'memory'>,
+  { aws, owner, spec, notes, memory }: Pick<Context, 'aws' | 'owner' | 'spec' | 'notes' | 'memory'>,
   definition: Definition,
   sum: string,
 ): Promise<Pick<Target, 'name' | 'own'>> {
-  const own = await readOwnRevisions(aws, owner, [definition.family ?? ''])
+  const own = await readOwnRevisions(aws, { owner, spec }, [definition.family ?? ''])
   const ours =
     own.find((each) => each.sum === sum) ?? (memory.registered?.sum === sum ? memory.registered : undefined)
   if (ours) return { name: ours.name, own }

@@ -82,6 +82,8 @@ export function withoutAwsDefaults(definition: Definition): Definition {
   const sharesPorts = definition.networkMode === 'awsvpc' || definition.networkMode === 'host'
   const containerDefinitions = containersOf(definition).map((container) => ({
     ...container,
+    // ECS sets this on a FireLens container, and allows no other.
+    user: container.firelensConfiguration && container.user === '0' ? undefined : container.user,
     portMappings: container.portMappings?.map((mapping) =>
       sharesPorts && mapping.hostPort === mapping.containerPort ? omitting(mapping, ['hostPort']) : mapping,
     ),

@@ -5,10 +5,10 @@ import { nameIn, primaryOf, tagsToMap } from '../ecs/read.ts'
 import { ecs } from '../ecs/services.ts'
 import type { Change, Write } from '../engine/decision.ts'
 import { mapChanges } from '../engine/declared.ts'
-import { type Mark, markTagChanges, markToTags, OWNER_TAG } from '../engine/marks.ts'
+import { type Mark, markTagChanges, markToTags } from '../engine/marks.ts'
 import { hash } from '../hash.ts'
 import type { Attempt, Memory } from './records.ts'
-import { CONTENT_TAG } from './revisions.ts'
+import { CONTENT_TAG, type Registrant, signatureOf } from './revisions.ts'
 import { creationOf, type Update, wantedTags } from './settings.ts'
 import type { Intent } from './situation.ts'
 import type { Spec } from './spec.ts'
@@ -38,7 +38,7 @@ function receiptOf(attempt: Attempt, service: Service | undefined): Partial<Memo
 }
 
 export const register = (
-  owner: string,
+  by: Registrant,
   definition: Definition,
   sum: string,
   revision?: string,
@@ -48,7 +48,7 @@ export const register = (
   id: sum,
   revision,
   async perform(aws) {
-    const tags = [...(definition.tags ?? []), ...tagList({ [OWNER_TAG]: owner, [CONTENT_TAG]: sum })]
+    const tags = [...(definition.tags ?? []), ...tagList({ ...signatureOf(by), [CONTENT_TAG]: sum })]
     const { taskDefinition } = await forgiving(aws.use(ecs).registerTaskDefinition({ ...definition, tags }))
     return { registered: { sum, name: nameIn(taskDefinition?.taskDefinitionArn ?? '') } }
   },

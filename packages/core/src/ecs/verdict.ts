@@ -2,6 +2,7 @@ import type { Container, Deployment, Service, Task, TaskDefinition } from '@aws-
 import { LRUCache } from 'lru-cache'
 import type { Aws } from '../aws/aws.ts'
 import { allPages } from '../aws/paging.ts'
+import { SECOND } from '../clock.ts'
 import { nameIn, readTaskDefinition } from './read.ts'
 import { ecs } from './services.ts'
 
@@ -23,7 +24,7 @@ export interface Stop {
 
 export interface Verdict {
   failed: boolean
-  /** How many tasks stopped by the revision's fault. */
+  /** How many tasks failed by the revision's fault. */
   faults: number
   threshold: number
   /** The most telling stop. */
@@ -46,13 +47,14 @@ export function explainStop(task: Task, definition?: TaskDefinition): Stop | und
     `${container ? `container ${container.name}` : 'a task'} ${what}${logsOf(task, container, definition)}`
 
   if (stopCode === 'UserInitiated') return undefined
-  if (/failed .*health checks/i.test(stoppedReason)) {
+  const awaitsReplacement = task.desiredStatus === 'RUNNING' && task.healthStatus === 'UNHEALTHY'
+  if (awaitsReplacement || /failed .*health checks/i.test(stoppedReason)) {
     const sick =
       containers.find((each) => each.healthStatus === 'UNHEALTHY') ?? essentials(task, definition)[0]
     return {
       blame: 'likely',
       reason: 'HealthCheckFailed',
-      message: about(sick, `was unhealthy (${stoppedReason})`),
+      message: about(sick, `was unhealthy (${stoppedReason || 'its health check failed'})`),
     }
   }
   if (stopCode === 'TaskFailedToStart') return explainLaunch(task)
@@ -111,6 +113,18 @@ export function judge(stops: Stop[], threshold: number): Verdict {
   return { failed, faults, threshold, cause: first('certain') ?? first('likely') ?? first('passing') }
 }
 
+const oldestFirst = (a: Task, b: Task) =>
+  Number(a.createdAt) - Number(b.createdAt) || String(a.taskArn).localeCompare(String(b.taskArn))
+
+async function describeTasks(aws: Aws, cluster: string, arns: string[]): Promise<Task[]> {
+  const tasks: Task[] = []
+  for (let start = 0; start < arns.length; start += 100) {
+    const answer = await aws.use(ecs).describeTasks({ cluster, tasks: arns.slice(start, start + 100) })
+    tasks.push(...(answer.tasks ?? []))
+  }
+  return tasks
+}
+
 /** The stopped tasks of a service, the oldest first. ECS keeps them for about an hour. */
 export async function readStoppedTasks(aws: Aws, cluster: string, serviceName: string): Promise<Task[]> {
   // `startedBy` cannot be combined with another filter, and alone it lists only running tasks.
@@ -121,19 +135,42 @@ export async function readStoppedTasks(aws: Aws, cluster: string, serviceName: s
   const settled = aws.keep('stopped ECS tasks', () => new LRUCache<string, Task>({ max: 2000 }))
   const tasks = arns.flatMap((arn) => settled.get(arn) ?? [])
   const unread = arns.filter((arn) => !settled.has(arn))
-  for (let start = 0; start < unread.length; start += 100) {
-    const answer = await aws.use(ecs).describeTasks({ cluster, tasks: unread.slice(start, start + 100) })
-    for (const { attachments, attributes, overrides, ...task } of answer.tasks ?? []) {
-      tasks.push(task)
-      if (task.lastStatus === 'STOPPED') settled.set(task.taskArn ?? '', task)
-    }
+  for (const { attachments, attributes, overrides, ...task } of await describeTasks(aws, cluster, unread)) {
+    tasks.push(task)
+    if (task.lastStatus === 'STOPPED') settled.set(task.taskArn ?? '', task)
   }
-  return tasks.sort(
-    (a, b) => Number(a.createdAt) - Number(b.createdAt) || String(a.taskArn).localeCompare(String(b.taskArn)),
-  )
+  return tasks.sort(oldestFirst)
 }
 
-/** Judges some stopped tasks of one task definition. */
+/** ECS may start a replacement before it stops an UNHEALTHY task, or stop such tasks one by one. */
+async function readUnhealthyTasks(aws: Aws, service: Service, startedBy: string): Promise<Task[]> {
+  const { clusterArn = '', deployments, events = [], healthCheckGracePeriodSeconds: grace = 0 } = service
+  const { runningCount, taskDefinition = '' } = deployments?.find(({ id }) => id === startedBy) ?? {}
+  if (!runningCount || !(await hasHealthCheck(aws, taskDefinition))) return []
+  const cluster = nameIn(clusterArn)
+  const arns = await allPages(async (nextToken) => {
+    const answer = await aws.use(ecs).listTasks({ cluster, startedBy, nextToken })
+    return [answer.taskArns, answer.nextToken]
+  })
+  // In its grace period a task may yet recover. The latest event is all that shows AWS's clock.
+  const pastGrace = ({ startedAt }: Task) =>
+    grace === 0 || Number(events[0]?.createdAt) - Number(startedAt) > grace * SECOND
+  const tasks = await describeTasks(aws, cluster, arns)
+  return tasks.filter((task) => task.healthStatus === 'UNHEALTHY' && pastGrace(task)).sort(oldestFirst)
+}
+
+async function hasHealthCheck(aws: Aws, arn: string): Promise<boolean> {
+  const known = aws.keep(
+    'task definitions with health checks',
+    () => new LRUCache<string, boolean>({ max: 2000 }),
+  )
+  const registered = known.has(arn) ? undefined : await readTaskDefinition(aws, arn)
+  if (registered)
+    known.set(arn, !!registered.definition.containerDefinitions?.some((each) => each.healthCheck))
+  return known.get(arn) ?? false
+}
+
+/** Judges some tasks of one task definition. */
 export async function judgeTasks(aws: Aws, tasks: Task[], threshold: number): Promise<Verdict> {
   const telling = tasks.filter((task) => explainStop(task))
   const arn = telling[0]?.taskDefinitionArn
@@ -147,14 +184,22 @@ export async function judgeTasks(aws: Aws, tasks: Task[], threshold: number): Pr
 /** Judges one deployment, which need not be in `deployments[]` any longer. */
 export async function readVerdict(
   aws: Aws,
-  { clusterArn = '', serviceName = '', desiredCount = 0 }: Service,
+  service: Service,
   deploymentId: string,
-  threshold = defaultThreshold(desiredCount),
+  threshold = defaultThreshold(service.desiredCount ?? 0),
 ): Promise<Verdict> {
-  const stopped = await readStoppedTasks(aws, nameIn(clusterArn), serviceName)
+  const [stopped, unhealthy] = await Promise.all([
+    readStoppedTasks(aws, nameIn(service.clusterArn ?? ''), service.serviceName ?? ''),
+    readUnhealthyTasks(aws, service, deploymentId),
+  ])
+  // A task that stops between the two reads is in both.
+  const tasks = [
+    ...stopped,
+    ...unhealthy.filter((task) => !stopped.some(({ taskArn }) => taskArn === task.taskArn)),
+  ]
   return judgeTasks(
     aws,
-    stopped.filter((task) => task.startedBy === deploymentId),
+    tasks.filter((task) => task.startedBy === deploymentId),
     threshold,
   )
 }

@@ -196,6 +196,7 @@ export const ecs: SimulatedService<Ecs> = {
     ecsBreakerMissesCrashes: 'The circuit breaker does not count a task that starts and then exits.',
     ecsBreakerCountsPlacement: 'The circuit breaker counts each failure to place a task.',
     ecsHealthFailuresAreExits: 'A failed container health check has the stop code EssentialContainerExited.',
+    ecsKeepsUnhealthyTasks: 'An UNHEALTHY task runs on for as long as another takes to become healthy.',
     ecsRedeploysIdenticalValues: 'Resending a field that starts deployments starts one, even unchanged.',
     ecsMergesDeploymentConfiguration: 'A partial deploymentConfiguration is merged into the live one.',
     ecsMonitoringStartsDeployment: 'A change to monitoring starts a deployment.',

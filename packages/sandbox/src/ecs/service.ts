@@ -3,6 +3,7 @@ import type {
   CreateServiceRequest,
   DeploymentConfiguration,
   LoadBalancer,
+  PlacementStrategy,
   Service,
   Tag,
   TaskDefinition,
@@ -54,6 +55,11 @@ function swapped(balancer: LoadBalancer): LoadBalancer {
     ? { ...balancer, targetGroupArn, advancedConfiguration: { ...advanced, alternateTargetGroupArn: main } }
     : balancer
 }
+
+const asShown = ({ type, field }: PlacementStrategy): PlacementStrategy => ({
+  type,
+  field: type === 'binpack' ? field?.toUpperCase() : field === 'host' ? 'instanceId' : field,
+})
 
 /** One service: what its calls accept, fill in and give back. */
 export class ServiceState {
@@ -172,6 +178,7 @@ export class ServiceState {
       ...settings,
       ...{ taskDefinition, launchType, capacityProviderStrategy, platformVersion },
       ...{ networkConfiguration, serviceRegistries },
+      placementStrategy: settings.placementStrategy?.map(asShown),
       loadBalancers: swaps ? loadBalancers?.map(swapped) : loadBalancers,
       platformFamily: platformVersion && 'Linux',
       desiredCount: desired,

@@ -31,6 +31,7 @@ function withDefaults(container: ContainerDefinition, networkMode: string | unde
     mountPoints: [],
     volumesFrom: [],
     systemControls: [],
+    user: container.firelensConfiguration && '0',
     ...container,
     environment: shuffled(container.environment) ?? [],
     secrets: shuffled(container.secrets),

@@ -42,6 +42,8 @@ export class TaskState {
   holdsSlot = true
   private readonly createdAt: number
   private startedAt?: number
+  /** The container whose health check has failed. */
+  private sick?: ContainerDefinition
   private pulled: (Pulled | undefined)[] = []
   private cancel: () => void
 
@@ -84,8 +86,10 @@ export class TaskState {
     const { place, cluster, name } = this.supervisor
     const { ending, lastStatus, deployment } = this
     const date = (at?: number) => (at === undefined ? undefined : new Date(at))
-    const health = ({ healthCheck }: ContainerDefinition) =>
-      healthCheck && this.healthy ? 'HEALTHY' : 'UNKNOWN'
+    const health = (container?: ContainerDefinition) => {
+      if (!container?.healthCheck) return 'UNKNOWN'
+      return container === this.sick ? 'UNHEALTHY' : this.healthy ? 'HEALTHY' : 'UNKNOWN'
+    }
     return {
       taskArn: this.arn,
       clusterArn: arnOf(place, `cluster/${cluster}`),
@@ -94,7 +98,7 @@ export class TaskState {
       startedBy: deployment.id,
       lastStatus,
       desiredStatus: ending ? 'STOPPED' : 'RUNNING',
-      healthStatus: this.containers.some((each) => health(each) === 'HEALTHY') ? 'HEALTHY' : 'UNKNOWN',
+      healthStatus: health(this.sick ?? this.containers.find((each) => each.healthCheck)),
       stopCode: ending?.stopCode,
       stoppedReason: ending?.reason,
       createdAt: date(this.createdAt),
@@ -174,15 +178,29 @@ export class TaskState {
         this.stop({ stopCode: 'EssentialContainerExited', reason, failure: 'crash', container }),
       )
     } else if (unhealthy) {
-      const { startPeriod = 0, interval = 30, retries = 3 } = unhealthy.healthCheck ?? {}
-      const patience = Math.max((startPeriod + interval * retries) * SECOND, this.supervisor.gracePeriod())
-      this.next(patience, () => this.stop(this.healthFailure(unhealthy)))
+      this.sicken(unhealthy)
     } else {
       this.next(having('hang') ? 1000 * MINUTE : during(place, TIMINGS.healthy), () => {
         this.healthy = true
         this.supervisor.onHealthy(this)
       })
     }
+  }
+
+  /** The agent reports a failed check at once. The scheduler ignores it during the grace period. */
+  private sicken(container: ContainerDefinition): void {
+    const { place } = this.supervisor
+    const { startPeriod = 0, interval = 30, retries = 3 } = container.healthCheck ?? {}
+    const checks = (startPeriod + interval * retries) * SECOND
+    const kept = container.healthCheck && place.is('ecsKeepsUnhealthyTasks')
+    const reprieve = kept ? during(place, TIMINGS.start) + during(place, TIMINGS.healthy) : 0
+    const rest = Math.max(0, this.supervisor.gracePeriod() - checks) + reprieve
+    const stop = () => this.stop(this.healthFailure(container))
+    this.next(checks, () => {
+      this.sick = container
+      if (rest > 0) this.next(rest, stop)
+      else stop()
+    })
   }
 
   private healthFailure({ name, healthCheck }: ContainerDefinition): Ending {
