@@ -4,7 +4,7 @@ import { cloudFormation } from '../aws/cloudformation.ts'
 import { allPages } from '../aws/paging.ts'
 import type { Change } from '../engine/decision.ts'
 import type { Loss } from './data.ts'
-import { isGone, listResources, NESTED, type Resource, readTemplate, toMap, unlessAbsent } from './read.ts'
+import { listResources, NESTED, type Resource, readTemplate, toMap, unlessAbsent } from './read.ts'
 import { outlineOf } from './template.ts'
 
 export interface ChangeSet {
@@ -139,7 +139,7 @@ export async function contentsOf(
   const isRetained = ({ logicalId }: Resource) =>
     fate === 'removed' && /^Retain/.test(String(Resources?.[logicalId]?.DeletionPolicy))
   const losses = resources
-    .filter((each) => !isGone(each) && !isRetained(each))
+    .filter((each) => each.status !== 'DELETE_COMPLETE' && !isRetained(each))
     .map((each) => (each.type === NESTED ? contentsOf(aws, each, fate) : [{ ...each, fate }]))
   return (await Promise.all(losses)).flat()
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { createWorld, HOUR } from '../../../../test/support/index.ts'
-import { BOTH_WAYS, of, queue, scene, table } from './stacks.fixtures.ts'
+import { BOTH_WAYS, failure, of, queue, scene, table, template } from './stacks.fixtures.ts'
 
 const Role = (RoleName) => ({ Type: 'AWS::Events::Rule', Properties: { Name: RoleName } })
 const Server = (InstanceType) => ({ Type: 'AWS::EC2::Instance', Properties: { InstanceType } })
@@ -83,4 +83,47 @@ test('a loss past the first page of a change set is seen', async () => {
   const many = Object.fromEntries(Array.from({ length: 110 }, (_, index) => [`Queue${index}`, queue()]))
   await world.apply(of({ Orders: table('a') }))
   expect((await world.apply(of(many))).objects[0].reason).toBe('WouldDestroyData')
+})
+
+const deleted = (stack) =>
+  stack.events
+    .filter((each) => each.ResourceStatus === 'DELETE_COMPLETE')
+    .map((each) => each.LogicalResourceId)
+
+test('a Retain resource that a failed update has added outlives the rollback', async () => {
+  const world = await createWorld()
+  const cfn = scene(world)
+  await world.apply(of({ Jobs: queue() }))
+  await world.apply(of({ Jobs: queue(), Orders: table('orders', RETAINED), Bad: failure({ Seconds: 600 }) }))
+  expect([cfn.status(), deleted(cfn.live())]).toEqual(['UPDATE_ROLLBACK_COMPLETE', ['Bad']])
+})
+
+describe.each(BOTH_WAYS)("finishing somebody's failed deletion, with the switches %s,", (_, switches) => {
+  test.each(['they retained', 'retainOnDelete lists'])('spares what %s', async (how) => {
+    const world = await createWorld({ switches })
+    const cfn = scene(world)
+    const theirs = how === 'they retained'
+    const Bucket = failure({ On: 'Delete', Times: 1 })
+    await cfn.create(template({ Bucket, Hook: failure({ On: 'Delete', Times: theirs ? 2 : 1 }) }))
+    const old = cfn.live()
+    for (const RetainResources of theirs ? [undefined, ['Bucket']] : [undefined])
+      await cfn.aws.deleteStack({ StackName: 'shop', RetainResources }).then(cfn.settle)
+
+    const allowDestroy = [{ logicalId: 'Hook', physicalId: old.resources.get('Hook').physicalId }]
+    const retainOnDelete = theirs ? [] : ['Bucket']
+    await world.converge(of({ Jobs: queue() }, { adopt: true, allowDestroy, retainOnDelete }))
+    expect(deleted(old)).toEqual(['Hook', 'shop'])
+  })
+})
+
+test("somebody's failed deletion is not taken for our failed create while the events lag", async () => {
+  const world = await createWorld()
+  const cfn = scene(world)
+  const object = of({ Bucket: failure({ On: 'Delete', Times: 1 }) })
+  await world.apply(object)
+  const { length } = cfn.live().events
+  await cfn.aws.deleteStack({ StackName: 'shop' }).then(cfn.settle)
+  cfn.live().events.length = length
+  expect((await world.apply(object)).objects[0].reason).toBe('WouldDestroyData')
+  expect(world.writes()).not.toContain('DeleteStack')
 })

@@ -1,4 +1,4 @@
-import { act, type Decision, ready, stall, withFindings } from '../engine/decision.ts'
+import { act, type Decision, firstFew, ready, stall, withFindings } from '../engine/decision.ts'
 import { awaitOperation } from './busy.ts'
 import type { Situation } from './observe.ts'
 import { isStable } from './read.ts'
@@ -32,7 +32,12 @@ export function decide(given: Situation): Decision<Memory> {
 export function decideDeletion(situation: Situation): Decision<Memory> {
   const { stack } = situation.seen
   if (!stack) return ready(`Stack ${situation.spec.stackName} is gone.`)
-  return refuseNested(situation) ?? awaitOperation(situation, true) ?? removeStack(situation, stack, 'delete')
+  return (
+    refuseNested(situation) ??
+    refuseStranger(situation) ??
+    awaitOperation(situation, true) ??
+    removeStack(situation, stack, 'delete')
+  )
 }
 
 function refuseNested({ spec, seen: { stack } }: Situation): Decision<Memory> | undefined {
@@ -40,6 +45,14 @@ function refuseNested({ spec, seen: { stack } }: Situation): Decision<Memory> | 
   return stall(
     'NestedStack',
     `Stack ${spec.stackName} is nested in ${stack.rootId}. Declare that one instead.`,
+  )
+}
+
+function refuseStranger({ spec, seen: { mismatches } }: Situation): Decision<Memory> | undefined {
+  if (!mismatches?.length) return undefined
+  return stall(
+    'NotAdopted',
+    `Stack ${spec.stackName} is not deleted: it lacks this object's owner tag, and differs from the manifest in ${firstFew(mismatches)}. If it is the right stack, apply the manifest first.`,
   )
 }
 

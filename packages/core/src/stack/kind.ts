@@ -24,6 +24,7 @@ const ACTIONS = [
   'GetTemplateSummary',
   'ListChangeSets',
   'ListStackResources',
+  'RollbackStack',
   'UpdateTerminationProtection',
 ]
 

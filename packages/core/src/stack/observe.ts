@@ -1,6 +1,6 @@
 import type { Aws } from '../aws/aws.ts'
 import type { Deciding, Observation, Observing } from '../engine/kind.ts'
-import { markFromTags } from '../engine/marks.ts'
+import { markFromTags, OWNER_TAG } from '../engine/marks.ts'
 import { hash, same } from '../hash.ts'
 import {
   type ChangeSet,
@@ -13,8 +13,17 @@ import {
 import type { Loss } from './data.ts'
 import { type Outlook, readOutlook } from './doomed.ts'
 import { type Comparison, compare, declaredIn, type Input, readInput } from './input.ts'
-import { failuresOf, isSuccess, type Operation, orphansOf, readOperation } from './operation.ts'
-import { isBusy, isDead, isShell, isStable, type LiveStack, readStack } from './read.ts'
+import { readMismatches } from './likeness.ts'
+import {
+  failuresOf,
+  isSuccess,
+  isUndoneCreate,
+  type Operation,
+  orphansOf,
+  readOperation,
+} from './operation.ts'
+import { readUndoing, type Undoing } from './paused.ts'
+import { isBusy, isDead, isPaused, isShell, isStable, type LiveStack, readStack } from './read.ts'
 import { type Memory, prefixOf, readToken, type Token } from './records.ts'
 import { type Remains, readRemains } from './remains.ts'
 import { findDraining, type Replica, readReplicas } from './replicas.ts'
@@ -36,6 +45,9 @@ export interface Seen extends Observation {
   remains?: Remains
   /** What deleting a dead stack would take with it. */
   contents?: Loss[]
+  undoing?: Undoing
+  /** How a stack that is to be deleted, and that nothing shows to be ours, differs from the spec. */
+  mismatches?: string[]
   /** The edge functions that our last update could not delete. */
   orphans?: Replica[]
   /** A function that our last operation could not create, because one of that name is waiting to be swept. */
@@ -69,7 +81,10 @@ export async function observe(situation: Reading): Promise<Seen> {
       : resource
   if (changeSet?.state === 'pending') return { ...seen, resource: claimed, changeSet }
 
-  if (stack) Object.assign(seen, await readActivity(situation, stack))
+  if (stack) {
+    Object.assign(seen, await readActivity(situation, stack))
+    Object.assign(seen, await readStakes(situation, stack, seen))
+  }
   if (seen.busy) return seen
   if (stack) {
     const listed = await listChangeSets(aws, stack.id)
@@ -82,9 +97,9 @@ export async function observe(situation: Reading): Promise<Seen> {
   return deleting ? seen : { ...seen, ...(await readRelease(situation, seen, changeSet)) }
 }
 
-/** What the stack is doing, or what it is stuck on. */
+/** What the stack is doing, or has just done. */
 async function readActivity(
-  { aws, spec, owner, memory, deleting }: Reading,
+  { aws, owner, memory, deleting }: Reading,
   stack: LiveStack,
 ): Promise<Partial<Seen>> {
   const operation = await readOperation(aws, stack.id)
@@ -95,21 +110,35 @@ async function readActivity(
   // Later on, a function of the same name may be somebody else's.
   const justEnded =
     !busy && isStable(stack.status) && [memory.running?.token, memory.ended].includes(token?.text)
-  const failedCreate = token?.ours && token.purpose !== 'delete'
-  const dead = isDead(stack.status) && !busy
   return {
     operation,
     token,
     busy,
     outlook: advancing ? await readOutlook(aws, ours) : undefined,
-    remains: dead && stack.status === 'DELETE_FAILED' ? await readRemains(aws, stack.id, spec) : undefined,
-    contents:
-      dead && !deleting && !failedCreate
-        ? await contentsOf(aws, { path: '', physicalId: stack.id }, 'removed')
-        : undefined,
     draining: ours && !busy && !deleting ? await findDraining(aws, failuresOf(ours)) : undefined,
     orphans: ours && justEnded ? await readReplicas(aws, orphansOf(ours)) : undefined,
   }
+}
+
+/** What is at stake in deleting the stack or rolling it back. */
+async function readStakes(
+  { aws, spec, owner, deleting, oneShot }: Reading,
+  stack: LiveStack,
+  { operation, token, busy }: Seen,
+): Promise<Partial<Seen>> {
+  const remains =
+    !busy && stack.status === 'DELETE_FAILED' ? await readRemains(aws, stack.id, spec) : undefined
+  if (deleting) {
+    const proven = token?.ours || stack.tags[OWNER_TAG] === owner || isShell(stack.status)
+    const doubtful = oneShot && !proven && spec.deletionPolicy === 'Delete'
+    return { remains, mismatches: doubtful ? await readMismatches(aws, spec, stack) : undefined }
+  }
+  if (busy) return {}
+  if (isPaused(stack.status)) return { undoing: await readUndoing(aws, stack.id) }
+  // The events may lag, and show a release of ours where the status shows somebody's deletion.
+  const undone = operation?.status === stack.status && isUndoneCreate(operation)
+  if (!isDead(stack.status) || (token?.ours && (undone || token.purpose === 'clear'))) return { remains }
+  return { remains, contents: await contentsOf(aws, { path: '', physicalId: stack.id }, 'removed') }
 }
 
 async function readRelease(

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache'
 import type { Aws } from '../aws/aws.ts'
 import { cloudFormation } from '../aws/cloudformation.ts'
 import { firstFew } from '../engine/decision.ts'
-import { type LiveResource, NESTED, unwrap } from './read.ts'
+import { isStable, type LiveResource, NESTED, unwrap } from './read.ts'
 
 export interface Event extends LiveResource {
   id: string
@@ -97,17 +97,20 @@ export async function readOperation(aws: Aws, stackId: string): Promise<Operatio
   }
 }
 
+/** The id and path of each nested stack that these events are about. */
+function nestedIn(events: Event[]): [id: string, path: string][] {
+  const nested = events.filter((each) => each.type === NESTED && each.physicalId.startsWith('arn:'))
+  return [...new Map(nested.map((each) => [each.physicalId, each.path]))]
+}
+
 async function withNested(aws: Aws, events: Event[], since: number): Promise<Event[]> {
   const telling = [...events.filter(isFailure), ...latest(events).filter(isUnderWay)]
-  const nested = telling.filter((each) => each.type === NESTED && each.physicalId.startsWith('arn:'))
-  const children = [...new Map(nested.map((each) => [each.physicalId, each.path]))].map(
-    async ([id, path]) => {
-      const isFirst = (event: Event) =>
-        event.updatedAt < since || (isStart(event) && event.status === 'CREATE_IN_PROGRESS')
-      const theirs = await readBack(aws, id, `${path}.`, isFirst)
-      return withNested(aws, theirs.filter((each) => each.updatedAt >= since).reverse(), since)
-    },
-  )
+  const children = nestedIn(telling).map(async ([id, path]) => {
+    const isFirst = (event: Event) =>
+      event.updatedAt < since || (isStart(event) && event.status === 'CREATE_IN_PROGRESS')
+    const theirs = await readBack(aws, id, `${path}.`, isFirst)
+    return withNested(aws, theirs.filter((each) => each.updatedAt >= since).reverse(), since)
+  })
   return events.concat(...(await Promise.all(children)))
 }
 
@@ -123,6 +126,10 @@ const innermost = (events: Event[]): Event[] =>
   events.filter(
     ({ type, path }) => type !== NESTED || !events.some((each) => each.path.startsWith(`${path}.`)),
   )
+
+/** It is a first create, and was rolled back. */
+export const isUndoneCreate = ({ events, status }: Operation): boolean =>
+  events[0]?.status === 'CREATE_IN_PROGRESS' && status.startsWith('ROLLBACK_')
 
 export const underWay = ({ events }: Operation): Event[] => innermost(latest(events).filter(isUnderWay))
 
@@ -176,6 +183,28 @@ export function orphansOf({ events }: Operation): Event[] {
   const deletions = events.filter((each) => !isOwn(each) && each.status.startsWith('DELETE_'))
   const last = new Map(deletions.map((each) => [`${each.path} ${each.physicalId}`, each]))
   return innermost([...last.values()].filter(isFailure))
+}
+
+/** All that has happened to a stack's resources since it was last stable. Nothing if it never was. */
+export async function readSinceStable(aws: Aws, stackId: string): Promise<Event[] | undefined> {
+  const events: Event[] = []
+  for await (const event of eventsOf(aws, stackId)) {
+    if (isOwn(event) && isStable(event.status)) return withDescendants(aws, events, event.updatedAt)
+    if (!isOwn(event)) events.push(event)
+  }
+  return undefined
+}
+
+async function withDescendants(aws: Aws, events: Event[], since: number): Promise<Event[]> {
+  const children = nestedIn(events).map(async ([id, path]) => {
+    const theirs = await readBack(aws, id, `${path}.`, (event) => event.updatedAt <= since)
+    return withDescendants(
+      aws,
+      theirs.filter((each) => each.updatedAt > since && !isOwn(each)),
+      since,
+    )
+  })
+  return events.concat(...(await Promise.all(children)))
 }
 
 const HISTORY_PAGES = 20

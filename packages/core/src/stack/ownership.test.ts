@@ -92,3 +92,22 @@ test('a nested stack is refused', async () => {
     'NestedStack',
   )
 })
+
+test.each([
+  ['resource Orders', { Jobs: queue(), Orders: queue() }, 'staging'],
+  ['parameter Stage', { Jobs: queue() }, 'production'],
+])(
+  'a one-shot delete spares an untagged stack that differs in %s',
+  async (what, resources, ParameterValue) => {
+    const { world, cfn } = await open()
+    const withStage = (all) => template(all, { Parameters: { Stage: { Type: 'String' } } })
+    await cfn.create(withStage(resources), { Parameters: [{ ParameterKey: 'Stage', ParameterValue }] })
+    const spec = { parameters: { Stage: 'staging' }, adopt: true, deletionPolicy: 'Delete' }
+    const { objects } = await world.remove(stack({ template: withStage({ Jobs: queue() }), ...spec }))
+    expect(objects[0]).toMatchObject({
+      reason: 'NotAdopted',
+      message: expect.stringContaining(`in ${what}.`),
+    })
+    expect(world.writes()).toEqual([])
+  },
+)

@@ -4,6 +4,7 @@ import { type Decision, ready, stall, wait } from '../engine/decision.ts'
 import type { Previewing } from '../engine/kind.ts'
 import { type ChangeSet, readChangeSet } from './change-set.ts'
 import { changesNothing, type Seen } from './observe.ts'
+import { needsRollback } from './paused.ts'
 import { isPaused, isShell, isStable } from './read.ts'
 import { type Memory, makeToken } from './records.ts'
 import { objection, proposal } from './release.ts'
@@ -57,6 +58,8 @@ function amend(situation: Situation, planned: Decision<Memory>, changeSet: Chang
     return stall('ChangeSetFailed', `The change set failed: ${changeSet.reason}`, { changes })
   const trouble = objection(situation, changeSet)
   if (trouble) return stall(trouble.reason, trouble.message, { changes })
+  if (needsRollback(situation.seen.stack, changeSet))
+    return { ...planned, changes: [{ field: 'stack', note: 'will be rolled back first' }, ...changes] }
   if (changeSet.state === 'empty') {
     const otherWork = planned.type === 'act' && planned.write.reason !== 'Planning'
     return otherWork ? planned : ready(`Stack ${situation.spec.stackName} is up to date.`, { outputs })

@@ -108,8 +108,6 @@ export interface LiveResource extends Resource {
   updatedAt: number
 }
 
-export const isGone = ({ status }: LiveResource): boolean => /^DELETE_(COMPLETE|SKIPPED)$/.test(status)
-
 /** DescribeStackResources would stop at 100. */
 export async function listResources(aws: Aws, stackId: string, prefix = ''): Promise<LiveResource[]> {
   const all = await allPages<StackResourceSummary>(async (NextToken) => {

@@ -17,12 +17,13 @@ import { refuseLosses, unapproved } from './data.ts'
 import { type Comparison, declaredBy } from './input.ts'
 import type { Situation } from './observe.ts'
 import { isSuccess } from './operation.ts'
-import { isDead, isPaused, isShell, isStable } from './read.ts'
+import { needsRollback, refuseRollback } from './paused.ts'
+import { isDead, isShell, isStable } from './read.ts'
 import { type Attempt, type Memory, makeToken, type Trouble } from './records.ts'
 import { isHeldByReplicas } from './stock.ts'
 import { clearAway } from './stuck.ts'
 import { isIndirect } from './template.ts'
-import { createChangeSet, deleteChangeSet, deleteShell, executeChangeSet } from './writes.ts'
+import { createChangeSet, deleteChangeSet, deleteShell, executeChangeSet, rollBack } from './writes.ts'
 
 /** Takes an idle stack to the wanted revision, or says why it stays where it is. */
 export function release(situation: Situation): Decision<Memory> {
@@ -191,7 +192,9 @@ function review(situation: Situation, attempt: Attempt, changeSet: ChangeSet): D
     )
   }
   const trouble = objection(situation, changeSet)
-  if (trouble || changeSet.state === 'empty') return conclude(trouble)
+  if (trouble) return conclude(trouble)
+  if (needsRollback(stack, changeSet)) return act(rollBack(situation, stack))
+  if (changeSet.state === 'empty') return conclude()
   if (attempt.probe) {
     const name = attempt.name.replace(/^((?:\w+-){3})/, '$1t')
     return act(discard, { memory: { attempt: { ...attempt, name, probe: undefined, probed: true } } })
@@ -207,17 +210,12 @@ function review(situation: Situation, attempt: Attempt, changeSet: ChangeSet): D
 
 /** Why a change set must not be executed. */
 export function objection(
-  { spec, seen: { stack } }: Situation,
-  { state, losses }: ChangeSet,
+  { spec, seen: { stack, undoing } }: Situation,
+  changeSet: ChangeSet,
 ): Trouble | undefined {
-  const refused = unapproved(losses, spec)
+  const refused = unapproved(changeSet.losses, spec)
   if (refused.length > 0) return refuseLosses(refused, 'The update')
-  if (!isPaused(stack?.status)) return undefined
-  const replaced = losses.filter(({ fate }) => fate === 'replaced').map(({ path }) => path)
-  if (state !== 'empty' && replaced.length === 0) return undefined
-  const why = state === 'empty' ? 'finds nothing to retry' : `cannot replace ${firstFew(replaced)} from there`
-  return {
-    reason: 'RollbackDisabled',
-    message: `The stack is ${stack?.status}, and CloudFormation ${why}. Release a change that replaces nothing first, or run aws cloudformation rollback-stack.`,
-  }
+  return stack && undoing && needsRollback(stack, changeSet)
+    ? refuseRollback(spec, stack, undoing)
+    : undefined
 }

@@ -57,11 +57,34 @@ export function finishRollback(situation: Situation): Decision<Memory> | undefin
   })
 }
 
+const NOTHING: Remains = { blockers: [], replicas: [], skipped: [], freed: [] }
+
+/** Which stack the next DeleteStack is for, and what it retains. */
+function nextDeletion({ spec, seen }: Situation, stack: LiveStack) {
+  const { blockers, replicas, skipped } = seen.remains ?? NOTHING
+  const listed = blockers.filter(({ path }) => spec.retainOnDelete?.includes(path))
+  const others = blockers.filter(
+    (each) => !listed.includes(each) && !replicas.some(({ path }) => path === each.path),
+  )
+  const finishing = others.length === 0
+  const target = (finishing && blockers[0]?.stackId) || stack.id
+  // What was retained once is named again, in case CloudFormation forgets. It takes no names in nested stacks,
+  // so those are safe only where each nested stack is finished by itself.
+  const given = [...(finishing ? blockers : listed), ...skipped]
+  const retained = given.filter((each) => each.stackId === target)
+  return {
+    others,
+    target,
+    retain: retained.map((each) => each.logicalId),
+    staying: finishing ? [...listed, ...skipped] : retained,
+  }
+}
+
 /** Deletes a stack that can only be deleted, so that it can be created anew. */
 export function clearAway(situation: Situation, stack: LiveStack): Decision<Memory> {
   const { spec, seen } = situation
   // Of a stack that somebody else failed to create or delete, what is left may be in use.
-  const staying = seen.remains?.blockers.filter((each) => spec.retainOnDelete?.includes(each.path)) ?? []
+  const { staying } = nextDeletion(situation, stack)
   const going = (seen.contents ?? []).filter(
     ({ path }) => !staying.some((each) => `${path}.`.startsWith(`${each.path}.`)),
   )
@@ -86,34 +109,20 @@ export function removeStack(
       `Stack ${spec.stackName} has termination protection, which is never lifted in order to delete. Turn it off with aws cloudformation update-termination-protection${purpose === 'delete' ? ', or set deletionPolicy: Retain' : ''}.`,
     )
   }
-  const remains: Remains = seen.remains ?? { blockers: [], replicas: [], skipped: [], freed: [] }
-  const { blockers, replicas, skipped, freed, busy } = remains
+  const { blockers, replicas, freed, busy } = seen.remains ?? NOTHING
   if (busy) return wait('Deleting', `Waiting for nested stack ${busy} to be deleted.`, POLL)
 
-  const others = blockers.filter(
-    ({ path }) => !spec.retainOnDelete?.includes(path) && !replicas.some((each) => each.path === path),
-  )
+  const { others, target, retain } = nextDeletion(situation, stack)
   const cause = firstFew((others.length > 0 ? others : blockers).map(describeFailure), 3) || stack.reason
   const trouble = {
     reason: 'DeleteBlocked',
     message: `The stack cannot be deleted: ${cause}. Put that right, or name the resource in retainOnDelete. The deletion is retried every 10 minutes.`,
   }
   const progress = [blockers.map((each) => each.updatedAt), freed]
-  if (others.length > 0 || !seen.remains)
-    return nudge(situation, 'delete', deleteStack(situation, stack.id, purpose), trouble, progress)
+  const write = deleteStack(situation, target, purpose, retain)
+  if (others.length > 0 || !seen.remains) return nudge(situation, 'delete', write, trouble, progress)
 
   // Once retained, a function is in no stack. So the mark comes first, and a crash in between loses nothing.
   const marking = markReplicas(situation, replicas)
-  if (marking) return act(marking)
-  const target = blockers[0]?.stackId ?? stack.id
-  const retain = [...blockers, ...skipped]
-    .filter((each) => each.stackId === target)
-    .map((each) => each.logicalId)
-  return nudge(
-    situation,
-    [target, retain, freed],
-    deleteStack(situation, target, purpose, retain),
-    trouble,
-    progress,
-  )
+  return marking ? act(marking) : nudge(situation, [target, retain, freed], write, trouble, progress)
 }

@@ -10,6 +10,7 @@ export const subject = {
   kind: 'Stack',
   async arrange(world) {
     const ours = scene(world)
+    let drifted = 100
     return {
       object: (revision, extraSpec) => stack({ template: templateOf(revision), ...extraSpec }, 'subject'),
       async prepare() {},
@@ -18,7 +19,7 @@ export const subject = {
         return ours.serving()?.Jobs?.DelaySeconds
       },
       existing: () => ours.create(templateOf(1)),
-      drift: () => ours.update(templateOf(99)),
+      drift: () => ours.update(templateOf(drifted++)),
       async bystander() {
         const theirs = scene(world, 'bystander')
         await theirs.create(templateOf(1))

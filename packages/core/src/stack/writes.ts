@@ -75,8 +75,9 @@ export const executeChangeSet = (
         ClientRequestToken: name,
         // Rolling back would undo an earlier operation too, and for a stack that never completed, all of it.
         DisableRollback: isPaused(seen.stack?.status),
-        // A Retain resource that a failed operation has only just made would block the next try by its name.
-        RetainExceptOnCreate: !isPaused(seen.stack?.status),
+        // What a failed first create retains would block the next by its name. What an update adds may be
+        // written to at once, by the rest of a stack that is serving, so there the template decides.
+        RetainExceptOnCreate: isShell(seen.stack?.status),
       }),
     ),
 })
@@ -116,6 +117,14 @@ export const cancelUpdate = (stack: LiveStack, token: string, doom: Doom): Write
     await revive()
     return undefined
   },
+})
+
+export const rollBack = ({ spec }: Situation, stack: LiveStack): Write<Memory> => ({
+  reason: 'RollingBack',
+  summary: `Roll back stack ${spec.stackName}, which cannot take this update while it is ${stack.status}`,
+  id: stack.stamp,
+  perform: (aws) =>
+    send(aws.use(cloudFormation).rollbackStack({ StackName: stack.id, RoleARN: spec.roleArn })),
 })
 
 export const continueRollback = ({ spec }: Situation, stack: LiveStack, skip: string[]): Write<Memory> => ({

@@ -267,6 +267,20 @@ class Stacks implements Registry {
         invalid(`Only the resources in UPDATE_FAILED state can be skipped: [${wrong.join(', ')}]`)
       stack.begin(this.spend(ClientRequestToken), stack.rollBack('User Initiated', ResourcesToSkip))
     },
+    rollbackStack: ({ StackName, RetainExceptOnCreate, ClientRequestToken }) => {
+      const stack = this.get(StackName)
+      if (!/^(CREATE|UPDATE)_FAILED$/.test(stack.status))
+        invalid('RollbackStack cannot be called from current stack status')
+      stack.retainExceptOnCreate = RetainExceptOnCreate === true
+      for (const each of this.changeSets) if (each.stack === stack) each.execution = 'OBSOLETE'
+      const undo = () =>
+        this.place.is('rollbackDeletesNewStack') ? stack.delete([], true) : stack.undoCreate('User Initiated')
+      stack.begin(
+        this.spend(ClientRequestToken),
+        stack.wasEverStable ? stack.rollBack('User Initiated') : undo(),
+      )
+      return { StackId: stack.id }
+    },
     deleteStack: ({ StackName, RetainResources = [], ClientRequestToken }) => {
       const stack = this.find(StackName)
       if (!stack && this.place.is('deletingAbsentStackFails')) this.get(StackName)
@@ -411,6 +425,8 @@ export const cloudFormation: SimulatedService<Stacks> = {
     emptyChangeSetSaysNoUpdates: "An empty change set fails in UpdateStack's words.",
     getTemplateLosesUnicode: 'GetTemplate returns a question mark for each character outside ASCII.',
     removedNestedStackHasChangeSet: 'A nested stack that is being removed gets a change set of its own.',
+    rollbackDeletesNewStack:
+      'RollbackStack deletes a stack that was never complete, and not just its resources.',
     stackDeletionForgetsRetained: 'Each DeleteStack tries again what an earlier one was told to retain.',
     transformsAlwaysChange: 'An unchanged template with a Transform gives a change set that can be executed.',
   },

@@ -80,6 +80,12 @@ export class Stack {
     return this.parent?.root ?? this
   }
 
+  get wasEverStable(): boolean {
+    return this.events.some(
+      (each) => each.PhysicalResourceId === this.id && each.ResourceStatus?.endsWith('_COMPLETE'),
+    )
+  }
+
   child(resource: Resource | undefined): Stack | undefined {
     return resource?.type === NESTED ? this.registry.stacks.get(resource.physicalId ?? '') : undefined
   }
@@ -111,7 +117,11 @@ export class Stack {
   *create(definition: Definition): Work {
     if (yield* this.build(definition)) return
     if (this.disableRollback) return this.enter('CREATE_FAILED', this.reason)
-    this.enter('ROLLBACK_IN_PROGRESS', `${this.reason}Rollback requested by user.`)
+    yield* this.undoCreate(`${this.reason}Rollback requested by user.`)
+  }
+
+  *undoCreate(reason: string): Work {
+    this.enter('ROLLBACK_IN_PROGRESS', reason)
     const failed = yield* this.removeAll([], true)
     this.enter(failed ? 'ROLLBACK_FAILED' : 'ROLLBACK_COMPLETE', failed)
   }
