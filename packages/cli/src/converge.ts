@@ -38,7 +38,7 @@ export async function converge(verb: keyof typeof VERBS, flags: Flags, signal: A
 
 function describe(object: ObjectResult, planning: boolean): string[] {
   const { state, reason, message, next, changes, outputs, history } = object
-  const heading = coloured(state, `${labelOf(object)}: ${wordFor(state, planning)}`, process.stdout)
+  const heading = coloured(state, `${labelOf(object)}: ${wordFor(object, planning)}`, process.stdout)
   const details = [
     ...(next ? [] : [message]),
     ...changes.map((change) => `~ ${describeChange(change)}`),
@@ -54,12 +54,13 @@ function describe(object: ObjectResult, planning: boolean): string[] {
   ]
 }
 
-function wordFor(state: ObjectResult['state'], planning: boolean): string {
+function wordFor({ state, reason }: ObjectResult, planning: boolean): string {
+  if (state === 'Deleted' && ['Retained', 'NotOwned'].includes(reason)) return 'left in place'
   if (state === 'Reconciling') return planning ? 'to change' : 'unfinished'
   return state === 'Ready' && planning ? 'unchanged' : state
 }
 
 function tally(objects: ObjectResult[], planning: boolean): string {
-  const words = objects.map(({ state }) => wordFor(state, planning))
+  const words = objects.map((object) => wordFor(object, planning))
   return `${[...new Set(words)].map((word) => `${words.filter((each) => each === word).length} ${word}`).join(', ')}.`
 }

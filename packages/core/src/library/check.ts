@@ -85,17 +85,20 @@ function checkSpec(kind: Kind, spec: Record<string, unknown>): Problem[] {
       ? [{ path: ['vars', index], message: `has no value. Give it one, or pass --var ${name}=VALUE.` }]
       : [],
   )
-  // A value that is read later is checked then.
-  const awaited = ({ path }: Problem) => {
-    const text = valueAt(replaced, path)
-    return typeof text === 'string' && namesIn(text).some((name) => later.has(name))
-  }
-  const found = validate(kind.schema, replaced).problems ?? []
-  return [
-    ...valueless,
-    ...found.filter((each) => each.message.startsWith('unknown field') || !awaited(each)),
-    ...checkReferences(spec),
-  ]
+  const found = (validate(kind.schema, replaced).problems ?? []).flatMap((problem) => {
+    const text = valueAt(replaced, problem.path)
+    const names =
+      typeof text === 'string' && !problem.message.startsWith('unknown field') ? namesIn(text) : []
+    // A value that is read later is checked then.
+    if (names.some((name) => later.has(name))) return []
+    const name = names.find((each) => !declared.some((variable) => variable.name === each))
+    if (!name) return problem
+    return {
+      ...problem,
+      message: `${problem.message.replace(/\.?$/, '.')} Declare ${name} in vars, or pass --var ${name}=VALUE.`,
+    }
+  })
+  return [...valueless, ...found, ...checkReferences(spec)]
 }
 
 function checkReferences({ dependsOn, vars }: Record<string, unknown>): Problem[] {

@@ -90,6 +90,7 @@ test.each(
       `${CLEAN}  dependsOn: [{kind: stack, name: a}]\n`,
       ':11:16: spec.dependsOn[0].kind: there is no kind stack. Did you mean Stack?',
     ],
+    [CLEAN.replace('a1b2c3d4e5', '$(API)'), 'a1b2c3d4e5. Declare API in vars, or pass --var API=VALUE.'],
     [`${CLEAN}  vars: [{name: A}]\n`, 'pass --var A=VALUE'],
     [Buffer.from(`\ufeff${CLEAN}`, 'utf16le'), 'is not UTF-8 text'],
     [`a: ${'['.repeat(200)}${']'.repeat(200)}`, 'deeper than the limit of 64'],
