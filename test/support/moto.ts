@@ -18,6 +18,26 @@ export async function startMoto() {
   return {
     config: { endpoint, region: 'us-east-1', credentials: { accessKeyId: 'moto', secretAccessKey: 'moto' } },
     env: environmentFor(endpoint),
+    createLambdaRole: (name) => createLambdaRole(endpoint, name),
     stop: () => server.stop('SIGKILL'),
   }
+}
+
+/** moto checks that a function's role exists, and evenkeel has no IAM client. */
+async function createLambdaRole(endpoint, RoleName) {
+  const Statement = [
+    { Effect: 'Allow', Action: 'sts:AssumeRole', Principal: { Service: 'lambda.amazonaws.com' } },
+  ]
+  const AssumeRolePolicyDocument = JSON.stringify({ Version: '2012-10-17', Statement })
+  const response = await fetch(endpoint, {
+    method: 'POST',
+    headers: { authorization: 'AWS4-HMAC-SHA256 Credential=moto/20270101/us-east-1/iam/aws4_request' },
+    body: new URLSearchParams({
+      Action: 'CreateRole',
+      Version: '2010-05-08',
+      RoleName,
+      AssumeRolePolicyDocument,
+    }),
+  })
+  if (!response.ok) throw new Error(`moto refused role ${RoleName}: ${await response.text()}`)
 }

@@ -11,22 +11,6 @@ import { ROLE } from './functions.fixtures.ts'
 const FunctionName = 'checkout'
 const zip = (revision) => zipSync({ 'index.mjs': strToU8(`// ${revision}`) })
 
-/** moto checks that a function's role exists, and evenkeel has no IAM client. */
-function createRole(endpoint) {
-  const Statement = [
-    { Effect: 'Allow', Action: 'sts:AssumeRole', Principal: { Service: 'lambda.amazonaws.com' } },
-  ]
-  const role = {
-    RoleName: 'checkout',
-    AssumeRolePolicyDocument: JSON.stringify({ Version: '2012-10-17', Statement }),
-  }
-  return fetch(endpoint, {
-    method: 'POST',
-    headers: { authorization: 'AWS4-HMAC-SHA256 Credential=moto/20270101/us-east-1/iam/aws4_request' },
-    body: new URLSearchParams({ Action: 'CreateRole', Version: '2010-05-08', ...role }),
-  })
-}
-
 /** moto has no provisioned concurrency, and answers with a web page. This says that there is none instead. */
 async function withoutPools(endpoint) {
   const server = createServer((asked, answer) => {
@@ -46,7 +30,7 @@ async function withoutPools(endpoint) {
 test('moto takes an alias from creation through a canary and a pin to deletion', async () => {
   const moto = await startMoto()
   onTestFinished(() => moto.stop())
-  await createRole(moto.config.endpoint)
+  await moto.createLambdaRole('checkout')
   const options = { ...moto.config, endpoint: await withoutPools(moto.config.endpoint) }
   const aws = new Lambda(moto.config)
   const settings = { FunctionName, Role: ROLE, Runtime: 'nodejs22.x', Handler: 'index.handler' }

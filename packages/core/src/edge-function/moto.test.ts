@@ -4,29 +4,11 @@ import { expect, onTestFinished, test } from 'vitest'
 import { startMoto } from '../../../../test/support/moto.ts'
 import { owning, source } from './edge.fixtures.ts'
 
-/** moto checks that a function's role exists, and evenkeel has no IAM client. */
-function createRole(endpoint) {
-  const Statement = [
-    { Effect: 'Allow', Action: 'sts:AssumeRole', Principal: { Service: 'lambda.amazonaws.com' } },
-  ]
-  const AssumeRolePolicyDocument = JSON.stringify({ Version: '2012-10-17', Statement })
-  return fetch(endpoint, {
-    method: 'POST',
-    headers: { authorization: 'AWS4-HMAC-SHA256 Credential=moto/20270101/us-east-1/iam/aws4_request' },
-    body: new URLSearchParams({
-      Action: 'CreateRole',
-      Version: '2010-05-08',
-      RoleName: 'edge',
-      AssumeRolePolicyDocument,
-    }),
-  })
-}
-
 // moto drops Lambda@Edge associations and has no replicas, so this covers the function's side only.
 test('moto takes a function from creation through a release to the sweep', async () => {
   const moto = await startMoto()
   onTestFinished(() => moto.stop())
-  expect((await createRole(moto.config.endpoint)).ok).toBe(true)
+  await moto.createLambdaRole('edge')
   const lambda = new Lambda(moto.config)
 
   for (const revision of [1, 2]) {
