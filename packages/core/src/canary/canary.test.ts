@@ -2,7 +2,12 @@ import { switches } from '@evenkeel/sandbox'
 import { describe, expect, test } from 'vitest'
 import { createWorld, MINUTE, SECOND } from '../../../../test/support/index.ts'
 import { createApi } from '../api-deployment/apis.fixtures.ts'
-import { createAlarm, createFunction, refusals } from '../concurrency-alias/functions.fixtures.ts'
+import {
+  createAlarm,
+  createFunction,
+  refusals,
+  warmQuickly,
+} from '../concurrency-alias/functions.fixtures.ts'
 
 const allOn = Object.fromEntries(Object.keys(switches).map((name) => [name, true]))
 const canary = {
@@ -17,6 +22,7 @@ const canary = {
 const TARGETS = {
   'warm alias': (world) => TARGETS.alias(world, 4),
   async alias(world, provisionedConcurrency) {
+    warmQuickly(world)
     const fn = await createFunction(world)
     let code = 1
     return {

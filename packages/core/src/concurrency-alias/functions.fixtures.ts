@@ -8,6 +8,10 @@ export const ALL_ON = Object.fromEntries(SWITCHES.map((name) => [name, true]))
 
 export const ROLE = 'arn:aws:iam::123456789012:role/checkout'
 
+/** Half a minute is long enough to interrupt a warm-up. Lambda's minutes would add only polls. */
+export const warmQuickly = (world) =>
+  Object.assign(world.sandbox.inspect(lambda).timing, { start: () => 15 * SECOND, stage: () => 5 * SECOND })
+
 /** An Active function, and what other tools would do to it. Its code is a label: `fn.code()` says what serves. */
 export async function createFunction(world, FunctionName = 'checkout', settings = {}) {
   const aws = world.client(Lambda)

@@ -1,8 +1,9 @@
-import { createFunction } from './functions.fixtures.ts'
+import { createFunction, warmQuickly } from './functions.fixtures.ts'
 
 export const subject = {
   kind: 'ConcurrencyAlias',
   async arrange(world) {
+    warmQuickly(world)
     const fn = await createFunction(world, 'subject')
     let deployed = '1'
     return {

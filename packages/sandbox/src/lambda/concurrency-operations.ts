@@ -91,7 +91,7 @@ export function concurrencyOperations(registry: Registry): Operations<Lambda> {
           'Requested Provisioned Concurrency should not be greater than the reservedConcurrentExecution for function',
         )
       }
-      const pool = fn.pools.get(Qualifier) ?? new Pool(place, fn, alias)
+      const pool = fn.pools.get(Qualifier) ?? new Pool(place, fn, registry.timing, alias)
       fn.pools.set(Qualifier, pool)
       pool.allocate({ [version]: 1 }, count)
       return pool.describe()

@@ -115,7 +115,8 @@ export function functionOperations(registry: Registry): Operations<Lambda> {
       return {
         Configuration,
         Code,
-        Tags: Object.keys(fn.tags).length > 0 ? fn.tags : undefined,
+        Tags: Object.keys(fn.tags).length > 0 && !registry.tagsError ? fn.tags : undefined,
+        TagsError: registry.tagsError,
         Concurrency: fn.reserved === undefined ? undefined : { ReservedConcurrentExecutions: fn.reserved },
       }
     },

@@ -12,6 +12,8 @@ export interface Watcher {
   progressed(done: number): void
 }
 
+export type Timing = Record<'start' | 'stage', () => number>
+
 const STAGES = 4
 const SETTLING = 5000
 
@@ -31,6 +33,7 @@ export class Pool {
   constructor(
     private readonly place: Place,
     private readonly fn: LambdaFunction,
+    private readonly timing: Timing,
     private readonly watcher?: Watcher,
   ) {}
 
@@ -45,7 +48,7 @@ export class Pool {
       .map(([version, share]) => [version, Math.ceil(share * requested - 1e-9)] as const)
     const lacking = wanted.filter(([version, count]) => (this.warm[version] ?? 0) < count)
     const broken = lacking.some(([version]) => crashes(this.fn.versions.get(version)?.config ?? {}))
-    const spacing = 20_000 + place.random() * 60_000
+    const spacing = this.timing.stage()
 
     const advance = (stage: number) => {
       this.watcher?.changing()
@@ -63,7 +66,7 @@ export class Pool {
     this.cancel =
       lacking.length === 0
         ? place.after(SETTLING, () => advance(STAGES))
-        : place.after(60_000 + place.random() * 60_000, () => advance(1))
+        : place.after(this.timing.start(), () => advance(1))
   }
 
   stop(): void {

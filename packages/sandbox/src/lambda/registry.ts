@@ -1,7 +1,8 @@
-import type { EventSourceMappingConfiguration } from '@aws-sdk/client-lambda'
+import type { EventSourceMappingConfiguration, TagsError } from '@aws-sdk/client-lambda'
 import type { Place } from '../place.ts'
 import { invalid, notFound, violation } from './errors.ts'
 import type { LambdaFunction } from './function.ts'
+import type { Timing } from './pool.ts'
 
 const REFERENCE = /^(?:(?:arn:[\w-]+:lambda:([\w-]+):)?(\d{12}):function:)?([\w-]{1,64})(?::([\w$-]+))?$/
 const PROPAGATION = 25_000
@@ -14,6 +15,13 @@ export class Registry {
   readonly s3Objects = new Map<string, Uint8Array>()
   /** The account's limit on concurrent executions. */
   concurrencyLimit = 1000
+  /** Why GetFunction leaves the tags out, as it does for a caller who may not list them. */
+  tagsError?: TagsError
+  /** In milliseconds: before a pool's first environments, and between the stages after that. */
+  readonly timing: Timing = {
+    start: () => 60_000 + this.place.random() * 60_000,
+    stage: () => 20_000 + this.place.random() * 60_000,
+  }
   private readonly lastNumbers = new Map<string, number>()
   private readonly rolesReadyAt = new Map<string, number>()
   private readonly replications = new Set<(versionArn: string) => boolean>()
