@@ -1,7 +1,7 @@
 import type { Aws } from '../aws/aws.ts'
 import { Halt } from '../engine/decision.ts'
 import { markFromText } from '../engine/marks.ts'
-import { LATEST, readFunction, readVersion } from '../lambda/function.ts'
+import { LATEST, readUntagged, readVersion } from '../lambda/function.ts'
 import { holdsLatest } from '../lambda/publish.ts'
 import { readAlias, readPool } from './live.ts'
 import { routeOf } from './route.ts'
@@ -12,7 +12,7 @@ export async function importAlias(given: Aws, [functionName = '', name = '']: st
   const { name: bare, region = given.region } = parseFunction(functionName)
   const aws = given.inRegion(region)
   const [live, alias] = await Promise.all([
-    readFunction(aws, functionName),
+    readUntagged(aws, functionName),
     readAlias(aws, functionName, name),
   ])
   if (!live) throw Halt.stall('NotFound', `There is no function ${functionName}.`)

@@ -6,9 +6,9 @@ import { markFromText } from '../engine/marks.ts'
 import {
   fingerprintOf,
   LATEST,
-  type LiveFunction,
-  readFunction,
+  readUntagged,
   readVersion,
+  type UntaggedFunction,
   type Version,
 } from '../lambda/function.ts'
 import { firstUnused, surplusVersions, VERSIONS_KEPT } from '../lambda/prune.ts'
@@ -45,7 +45,7 @@ export async function observe(situation: Situation): Promise<Seen> {
     throw Halt.stall('AccountMismatch', message)
   }
   const [live, alias] = await Promise.all([
-    aws.share(`function ${name}`, (shared) => readFunction(shared, name)),
+    aws.share(`function ${name}`, (shared) => readUntagged(shared, name)),
     readAlias(aws, name, spec.alias),
   ])
   if (!live) return {}
@@ -57,7 +57,12 @@ export async function observe(situation: Situation): Promise<Seen> {
     : { ...seen, pruning: await readPruning(situation, 0) }
 }
 
-async function readRelease(situation: Situation, live: LiveFunction, alias: Alias | undefined, notes: Notes) {
+async function readRelease(
+  situation: Situation,
+  live: UntaggedFunction,
+  alias: Alias | undefined,
+  notes: Notes,
+) {
   const { aws, spec } = situation
   const { pool, versions, target, growing } = await readTarget(situation, live.latest, alias, notes)
   const moving = target !== undefined && !routedBy(alias).includes(target)

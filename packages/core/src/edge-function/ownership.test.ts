@@ -1,4 +1,5 @@
 import { importResource } from '@evenkeel/core'
+import { lambda } from '@evenkeel/sandbox'
 import { describe, expect, test } from 'vitest'
 import { createWorld, HOUR, MINUTE } from '../../../../test/support/index.ts'
 import { arnOf, edgeOf, following, on, owning, source } from './edge.fixtures.ts'
@@ -149,4 +150,15 @@ test.each([
   await world.remove([imported])
   expect(world.writes().filter((each) => !/agResource$/.test(each))).toEqual([])
   expect(edge.serving(id)).toEqual({ 'viewer-request': arnOf('headers', 1) })
+})
+
+test('tags that Lambda withholds are not taken for no tags', async () => {
+  const { world, edge } = await scene({ Tags: { 'evenkeel.dev/owner': 'prod/shop/EdgeFunction/headers' } })
+  const object = owning({ code: source(2), adopt: true })
+  world.sandbox.inspect(lambda).tagsError = { ErrorCode: 'AccessDeniedException', Message: 'Not allowed' }
+  const remedy = `Allow lambda:ListTags on ${arnOf('headers')}`
+  expect((await world.apply([object])).objects[0].message).toContain(remedy)
+  expect((await world.remove([object])).objects[0].state).toBe('Stalled')
+  expect((await world.sweep()).errors.join()).toContain(remedy)
+  expect([world.writes(), edge.versions()]).toEqual([[], []])
 })
