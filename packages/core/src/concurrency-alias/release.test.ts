@@ -1,6 +1,7 @@
+import { Fault, lambda } from '@evenkeel/sandbox'
 import { describe, expect, test } from 'vitest'
 import { createWorld, MINUTE, SECOND } from '../../../../test/support/index.ts'
-import { ALL_ON, createFunction, refusals } from './functions.fixtures.ts'
+import { ALL_ON, createAlarm, createFunction, refusals } from './functions.fixtures.ts'
 
 const history = (world, object) =>
   world.status(object).history.map(({ revision, result }) => `${revision} ${result}`)
@@ -325,4 +326,56 @@ test('a declared count that Auto Scaling keeps changing is given up, by name', a
     message: expect.stringContaining('provisionedConcurrency'),
   })
   expect(fn.pool().requested).toBe(9)
+})
+
+test("an alias needs no right to list its function's tags", async () => {
+  const { world, fn } = await scene()
+  world.sandbox.inspect(lambda).tagsError = { ErrorCode: 'AccessDeniedException', Message: 'Not allowed' }
+  await world.apply([fn.object()])
+  expect(fn.code()).toBe('1')
+})
+
+test.each([
+  ['no pool', {}, 0],
+  ['a pool', {}, 4],
+  ['a pool and the switches on', ALL_ON, 4],
+])(
+  'an alias with %s that is moved while a version is rejected returns to the last good one',
+  async (_, switches, count) => {
+    const { world, fn } = await scene(switches)
+    const alarm = await createAlarm(world)
+    await fn.publish()
+    await fn.upload('2')
+    const canary = { steps: [{ percent: 10, pause: '1h' }], alarms: ['errors'] }
+    // So seldom that Lambda has finished the move before it is seen.
+    const object = fn.object({ provisionedConcurrency: count, canary, interval: '20m' })
+    await world.converge(object)
+    await fn.upload('3')
+    await world.until(object, 'Canary')
+    await alarm.fire()
+    await world.until(object, 'AlarmFired')
+    await fn.aws.updateAlias({ ...fn.live, FunctionVersion: '1' })
+    await world.clock.advance(40 * MINUTE)
+    expect([fn.code(), fn.alias().weights]).toEqual(['2', {}])
+    expect(world.report(object)).toMatchObject({
+      state: 'Stalled',
+      message: expect.stringMatching(/back on version 2/),
+    })
+  },
+)
+
+test('a canary is not left unwatched while a newer version cannot be published', async () => {
+  const { world, fn } = await scene()
+  const alarm = await createAlarm(world)
+  const object = fn.object({ canary: { steps: [{ percent: 10, pause: '1h' }], alarms: ['errors'] } })
+  await world.converge(object)
+  await fn.upload('2')
+  await world.clock.until(() => fn.code() === 'mixed')
+  const full = new Fault('CodeStorageExceededException', 'Code storage limit exceeded.', 400)
+  world.sandbox.intercept(({ operation }) => (operation === 'PublishVersion' ? full : undefined))
+  await fn.upload('3')
+  await world.clock.advance(20 * MINUTE)
+  await alarm.fire()
+  await world.clock.advance(11 * SECOND)
+  expect([fn.code(), world.report(object).message]).toEqual(['1', expect.stringContaining('Code storage')])
 })

@@ -23,7 +23,8 @@ export const notesOnArrival = ({ spec }: Given, version: string): Notes =>
 /** Starts to move the alias to another version. Its pool has the right size by now, and no weight is left. */
 export function beginRelease(situation: Situation, version: string): Decision<Memory> {
   const { spec, seen, pool, base, notes, rejected } = situation
-  if (rejected?.revision === version) return stall(rejected.reason, rejected.message)
+  if (rejected?.revision === version)
+    return restoreGood(situation) ?? stall(rejected.reason, rejected.message)
   const provisioned = pool || spec.provisionedConcurrency
   const refusal = provisioned ? unfit(seen.versions?.get(version), seen.capacity) : undefined
   if (refusal) return refusal
@@ -38,6 +39,20 @@ export function beginRelease(situation: Situation, version: string): Decision<Me
   return withFindings(opening(situation, version, base), first)
 }
 
+/** While the wanted version is rejected, it is the last good one that must be kept serving. */
+function restoreGood(situation: Situation): Decision<Memory> | undefined {
+  const { spec, seen, pool, base, notes } = situation
+  const good = notes.good && notes.good !== base ? seen.versions?.get(notes.good) : undefined
+  if (!good || (pool && unfit(good, seen.capacity))) return undefined
+  const { Version: version } = good
+  const about = {
+    reason: 'Repointing',
+    summary: `Point alias ${spec.alias} back at version ${version}`,
+    restores: [{ field: 'version', from: base, to: version }],
+  }
+  return act(routeAlias(situation, { version, notes: { good: version } }, about))
+}
+
 /** Sees a release through: to the end, or back to the base if it fails or a newer version is wanted. */
 export function followRelease(situation: Situation, next: string): Decision<Memory> {
   const { seen, alias, pool, notes, chosen, rejected } = situation
@@ -47,10 +62,12 @@ export function followRelease(situation: Situation, next: string): Decision<Memo
   const alarm = inCanary || notes.via ? alarmed(seen.alarms, `version ${next}`) : undefined
   if (alarm) return reject(situation, next, alarm.reason, alarm.cause)
 
-  if (typeof chosen !== 'string' && chosen.type === 'act') return chosen
-  if (typeof chosen === 'string' && chosen !== next) {
-    return retreat(situation, next, closing(situation, 'Superseded', `Superseded by version ${chosen}`))
-  }
+  const supersede = (by: string) =>
+    retreat(situation, next, closing(situation, 'Superseded', `Superseded by ${by}`))
+  // Publishing may fail and back off for minutes, in which nobody would read a canary's alarms.
+  if (typeof chosen !== 'string' && chosen.type === 'act')
+    return inCanary ? supersede('a newer version') : chosen
+  if (typeof chosen === 'string' && chosen !== next) return supersede(`version ${chosen}`)
   if (inCanary) return canary(situation, next)
   if (pool?.status !== 'READY' || alias.weighted) return warming(situation, next)
   return recordGood(situation, next)
