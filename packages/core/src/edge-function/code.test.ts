@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { createWorld } from '../../../../test/support/index.ts'
 import { arnOf, edgeOf, owning, zipOf } from './edge.fixtures.ts'
+import { edgeFunction } from './kind.ts'
 
 async function scene() {
   const folder = await mkdtemp(join(tmpdir(), 'evenkeel-'))
@@ -51,4 +52,10 @@ test('a path that holds no code is named, and does not keep the object from bein
   await world.remove([owning({ code: { path: script } })])
   await world.sweep()
   expect(edge.names()).toEqual([])
+})
+
+test('the policy lets Lambda fetch a zip from S3, and nothing else there', () => {
+  expect(edgeFunction.iam.filter(({ actions }) => actions.some((each) => each.startsWith('s3:')))).toEqual([
+    { actions: ['s3:GetObject', 's3:GetObjectVersion'], resources: ['arn:*:s3:::*/*.zip'] },
+  ])
 })

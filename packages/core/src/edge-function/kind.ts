@@ -19,6 +19,8 @@ const iam: IamStatement[] = [
     actions: ['lambda:CreateFunction', 'lambda:UpdateFunctionCode', 'lambda:UpdateFunctionConfiguration'],
     resources: [EDGE_FUNCTIONS],
   },
+  // Lambda fetches `code.s3` with the caller's rights. Only zips, so that this opens no state file or backup.
+  { actions: ['s3:GetObject', 's3:GetObjectVersion'], resources: ['arn:*:s3:::*/*.zip'] },
   {
     actions: ['iam:PassRole'],
     condition: { StringEquals: { 'iam:PassedToService': 'lambda.amazonaws.com' } },
