@@ -2,6 +2,7 @@ import { act, type Decision, firstFew, ready, stall, wait, withFindings } from '
 import { awaitQuiet, trackQuiet } from '../engine/quiet.ts'
 import { awaitActive, awaitIdle, awaitPublishable, fingerprintOf, type Version } from '../lambda/function.ts'
 import { holdsLatest, publishVersion } from '../lambda/publish.ts'
+import { sweepAdvice } from '../sweep/advice.ts'
 import { RECLAIM_WAIT } from '../sweep/sweep.ts'
 import { markForSweep, unmark } from '../sweep/writes.ts'
 import { compareAssociations, wasDeclared } from './associations.ts'
@@ -126,7 +127,8 @@ function serving(situation: Situation, work: Work): Decision<Memory> {
     ids.length > 0 ? `is deployed to distribution ${firstFew(ids)}` : 'is published, and ready to attach'
   const served = revisionOf(version, spec)
   const { release } = memory
-  return ready(`Version ${version} of function ${spec.functionName} ${where}.`, {
+  const chore = situation.oneShot && old.length > 0 ? ` ${sweepAdvice(situation, 'its old versions')}` : ''
+  return ready(`Version ${version} of function ${spec.functionName} ${where}.${chore}`, {
     outputs: { version, versionArn, functionArn: seen.functionArn },
     release:
       release && served !== memory.served
@@ -152,7 +154,7 @@ export function decideDeletion(situation: Situation): Decision<Memory> {
   const ours = seen.versions?.filter((each) => publishedByUs(each, owner, spec)).map((each) => each.Version)
   if (!live) return ready(`Function ${spec.functionName} is gone.`)
   const what = spec.code ? `function ${spec.functionName}` : `our versions of function ${spec.functionName}`
-  const done = ready<Memory>(`The sweeper will delete ${what} once CloudFront's replicas have gone.`)
+  const done = ready<Memory>(sweepAdvice(situation, what))
   if (!seen.resource) return done
 
   const doomed = { functionArn, tags: live.tags, versions: spec.code ? undefined : (ours ?? []) }

@@ -7,6 +7,5 @@ test('per-commit environments come and go, through restarts and reused names, an
   expect(run).toMatchObject({ wrong: 0, liveSwept: 0, left: { functions: 0, versions: 0 } })
   expect(run.teardowns).toHaveLength(12)
   expect(run.reclaimed).toBeGreaterThan(0)
-  // One poll, and the half second in which an edit waits for others to the same distribution.
-  expect(run.teardowns.filter(({ took, deployment }) => took > deployment + 15.6 * SECOND)).toEqual([])
+  expect(run.teardowns.filter(({ took, deployment }) => took > deployment + 15 * SECOND)).toEqual([])
 }, 60_000)

@@ -27,6 +27,8 @@ export interface Seen extends Observation {
   versions?: Version[]
   /** Those that are declared or being left, and exist. */
   distributions: Distribution[]
+  /** Whether another object may want to edit this distribution too. */
+  isShared(id: string): boolean
 }
 
 type Situation = Observing<Spec, Seen, Memory>
@@ -63,8 +65,15 @@ export async function observe(situation: Situation): Promise<Seen> {
     target: usable ? await readVersion(aws, spec.functionName, newest.Version) : known,
     versions,
     distributions: distributions.filter((each) => each !== undefined),
+    isShared: (id: string) => situation.peers().some((peer) => mayName(peer, id)),
   }
   return { ...seen, resource: live && resourceOf(situation, seen, mark) }
+}
+
+/** A peer's spec is as it was written: not yet validated, and with its variables. */
+function mayName({ associations }: Record<string, unknown>, id: string): boolean {
+  const text = JSON.stringify(associations ?? [])
+  return text.includes(id) || text.includes('$(')
 }
 
 /** Finds the version to serve without a listing, which draws on Lambda's small shared quota. */

@@ -21,12 +21,15 @@ interface Request {
 }
 
 /** Makes the edit, in one UpdateDistribution with those that other objects want at the same moment. */
-export async function updateDistribution(aws: Aws, id: string, edit: Edit): Promise<void> {
-  await aws.keep(`updater ${id}`, () => new Updater(aws, id)).requests.load({ aws, edit })
+export async function updateDistribution(aws: Aws, id: string, edit: Edit, shared: boolean): Promise<void> {
+  const updater = aws.keep(`updater ${id}`, () => new Updater(aws, id))
+  await (shared ? updater.together : updater.atOnce).load({ aws, edit })
 }
 
 class Updater {
-  readonly requests: DataLoader<Request, unknown>
+  readonly together: DataLoader<Request, unknown>
+  /** For an edit that can expect no company. */
+  readonly atOnce: DataLoader<Request, unknown>
   private updatedAt = Number.NEGATIVE_INFINITY
   private last: Promise<unknown> = Promise.resolve()
 
@@ -39,10 +42,13 @@ class Updater {
       this.last = outcomes
       return outcomes
     }
-    this.requests = new DataLoader(inTurn, {
-      cache: false,
-      batchScheduleFn: (dispatch) => void clock.after(WINDOW, dispatch),
-    })
+    const after = (delay: number) =>
+      new DataLoader(inTurn, {
+        cache: false,
+        batchScheduleFn: (dispatch) => void clock.after(delay, dispatch),
+      })
+    this.together = after(WINDOW)
+    this.atOnce = after(0)
   }
 
   /** An error or nothing, for each request. */

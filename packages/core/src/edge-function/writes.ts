@@ -142,7 +142,7 @@ export function tagFunction(
 
 /** Edits a distribution towards what served before, or towards nothing. A refusal is simply tried again. */
 export function editDistribution(
-  { spec }: Situation,
+  { spec, seen }: Situation,
   { distribution, edit, changes }: Difference,
 ): Write<Memory> {
   const version = edit.attach[0]?.version
@@ -152,7 +152,8 @@ export function editDistribution(
       ? `Attach version ${version} of function ${spec.functionName} to distribution ${distribution.id}`
       : `Detach function ${spec.functionName} from distribution ${distribution.id}`,
     id: hash(changes),
-    perform: async (aws) => void (await updateDistribution(aws, distribution.id, edit)),
+    perform: async (aws) =>
+      void (await updateDistribution(aws, distribution.id, edit, seen.isShared(distribution.id))),
   }
 }
 

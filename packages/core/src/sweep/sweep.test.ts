@@ -34,6 +34,16 @@ describe('deleting an object', () => {
     expect(world.writes().filter((each) => each === 'DeleteFunction').length).toBeLessThan(sweeps.length)
   })
 
+  test('waits for no batch where no other object names the distribution', async () => {
+    const { world, object } = await scene()
+    await world.converge(object)
+    const asked = world.clock.now()
+    world.delete(object)
+    await world.until(object, 'Deleted')
+    const update = world.calls().findLast((call) => call.operation === 'UpdateDistribution')
+    expect(update.at - asked).toBeLessThan(SECOND / 10)
+  })
+
   test('is fine with a distribution that is already gone', async () => {
     const { world, edge, id, object } = await scene()
     await world.apply([object])
@@ -217,4 +227,13 @@ describe('declaring a function again', () => {
     await world.remove([object])
     expect((await world.apply([following()])).objects[0].reason).toBe('PendingDeletion')
   })
+})
+
+test('a one-shot run that leaves something to sweep gives the command', async () => {
+  const { world } = await scene()
+  const said = async (verb, revision) =>
+    (await verb([owning({ code: source(revision) })], { installation: 'ci' })).objects[0].message
+  expect(await said(world.apply, 1)).not.toContain('sweep')
+  expect(await said(world.apply, 2)).toContain('old versions, run "evenkeel sweep --installation ci"')
+  expect(await said(world.remove, 2)).toContain('function headers, run "evenkeel sweep --installation ci"')
 })
