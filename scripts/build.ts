@@ -1,6 +1,6 @@
 import { execSync } from 'node:child_process'
 import { chmod, readdir, readFile, rm, writeFile } from 'node:fs/promises'
-import { type BuildOptions, build } from 'esbuild'
+import { type BuildOptions, build, type Plugin } from 'esbuild'
 import manifest from '../package.json' with { type: 'json' }
 
 const shared: BuildOptions = {
@@ -9,6 +9,16 @@ const shared: BuildOptions = {
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
+}
+
+/** KubeConfig takes two helpers from an index of every typed API. We use none of those, and they cost memory. */
+const withoutTypedKubernetesApis: Plugin = {
+  name: 'without-typed-kubernetes-apis',
+  setup(bundler) {
+    bundler.onLoad({ filter: /client-node.dist.gen.index\.js$/ }, () => ({
+      contents: "export * from './configuration.js'; export * from './servers.js'",
+    }))
+  },
 }
 
 await rm('dist', { recursive: true, force: true })
@@ -32,6 +42,7 @@ const { metafile } = await build({
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
   metafile: true,
+  plugins: [withoutTypedKubernetesApis],
 })
 await writeFile(manifest.bin.evenkeel, `#!/usr/bin/env node\n${await readFile(manifest.bin.evenkeel)}`)
 await chmod(manifest.bin.evenkeel, 0o755)

@@ -205,13 +205,13 @@ test("all of a namespace's objects can be deleted at once, after what they refer
   expect(deleted.map((call) => call.input.restApiId)).toEqual([front.api.id, back.api.id])
 })
 
-test('a rename in Git is no outage', async () => {
+test('a rename in Git is no outage, even when the old object is pruned first', async () => {
   const { api, object, objectWith } = await declared('old-name', { interval: '1h' })
   await cluster.apply(object)
   await cluster.until(object, 'Ready')
   const { deploymentId, createdDate } = api.stage()
+  await cluster.kubectl(['delete', ...cluster.pathOf(object), '--wait=false'])
   await cluster.apply(objectWith({}, 'new-name'))
-  await remove(object)
   await cluster.until(objectWith({}, 'new-name'), 'Ready')
   expect(api.stage()).toMatchObject({
     deploymentId,

@@ -1,6 +1,14 @@
 import { setMaxListeners } from 'node:events'
 import type { EngineEvent, Logger } from '@evenkeel/core'
-import { awsAccount, createEnvironment, type EngineOptions, keyOf, kinds, Loop } from '@evenkeel/core/hosting'
+import {
+  awsAccount,
+  createEnvironment,
+  type EngineOptions,
+  keyOf,
+  kinds,
+  Loop,
+  SECOND,
+} from '@evenkeel/core/hosting'
 import { collectionPath, hasStatus, type KubeApi, type KubeObject } from './api.ts'
 import { Cluster, type ClusterOptions } from './cluster.ts'
 import { Recorder } from './recorder.ts'
@@ -12,6 +20,9 @@ export interface TermOptions extends Omit<ClusterOptions, 'exists'>, EngineOptio
   watchNamespaces?: string[]
 }
 
+/** Argo CD prunes before it creates. In a rename, the heir must have time to arrive. */
+const DELETION_GRACE = 5 * SECOND
+
 /** One spell as the leader: the watches, and the loop that they feed. */
 export class Term {
   readonly loop: Loop
@@ -19,6 +30,7 @@ export class Term {
   private readonly recorder: Recorder
   private readonly ending = new AbortController()
   private readonly watches: Promise<void>[] = []
+  private readonly departing = new Map<string, NodeJS.Timeout>()
   /** The collections that have not been listed yet. */
   private readonly unlisted = new Set<string>()
 
@@ -49,6 +61,7 @@ export class Term {
 
   async stop(): Promise<void> {
     this.ending.abort()
+    for (const timer of this.departing.values()) clearTimeout(timer)
     await Promise.all([this.loop.stop(), ...this.watches])
     this.recorder.discard()
   }
@@ -56,18 +69,33 @@ export class Term {
   private followKind(kind: string, namespace: string | undefined): void {
     const { cluster, loop } = this
     const remove: Watcher['remove'] = ({ namespace = '', name }) => {
+      this.cancelDeparture(keyOf({ kind, namespace, name }))
       cluster.forget({ kind, namespace, name })
       loop.remove({ kind, namespace, name })
     }
     const set = (found: KubeObject) => {
       const { object, news, ours } = cluster.track(kind, found)
       if (!ours) return remove(found.metadata)
-      const erased =
-        news && !object.status?.conditions && loop.env.catalog.get(keyOf(object))?.status?.conditions
+      const key = keyOf(object)
+      if (object.deleting && loop.env.catalog.get(key)?.deleting === false) {
+        if (!this.departing.has(key))
+          this.departing.set(
+            key,
+            setTimeout(() => loop.set(object), DELETION_GRACE),
+          )
+        return
+      }
+      this.cancelDeparture(key)
+      const erased = news && !object.status?.conditions && loop.env.catalog.get(key)?.status?.conditions
       loop.set(object)
       if (erased) loop.restoreStatus(object)
     }
     this.follow(collectionPath(kind, namespace), { set, remove })
+  }
+
+  private cancelDeparture(key: string): void {
+    clearTimeout(this.departing.get(key))
+    this.departing.delete(key)
   }
 
   private followAccounts(): void {

@@ -11,6 +11,7 @@ import { Ledger } from './ledger.ts'
 import { keyOf, type Managed } from './object.ts'
 import type { Resolved } from './resolve.ts'
 import { driftIn, enforceDeadline, restrainWrite, withCorrections, withReceipt } from './restraint.ts'
+import { HIDDEN } from './secrets.ts'
 import type { Report, Status } from './status.ts'
 
 export interface Outcome extends Report {
@@ -76,6 +77,15 @@ export class Step {
     const deadline = resolved?.spec.progressDeadline ?? this.kind.progressDeadline
     const timed = enforceDeadline(decided, ledger.memory.waiting, deadline, env.clock.now())
     const handsOff = env.mode === 'plan' || resolved?.spec.suspend === true
+    // In a plan, an input that no other object is about to make is one that `apply` would not get either.
+    if (
+      env.mode === 'plan' &&
+      decided.type === 'wait' &&
+      !seen &&
+      !unreadyDependency(this.object, env.catalog)
+    ) {
+      return this.end({ ...decided, state: 'Stalled' }, { final: true })
+    }
     if (handsOff && (timed.decision.type === 'act' || timed.decision.type === 'wait')) {
       return this.withhold(timed.decision)
     }
@@ -116,8 +126,10 @@ export class Step {
     const { write } = decision
     const now = env.clock.now()
     // A release in flight goes on, rollback included. Only a new one waits for its dependencies.
-    const idle = ledger.report?.state === 'Ready' || ledger.report?.reason === 'WaitingForDependency'
-    const blocker = idle && !object.deleting ? unreadyDependency(object, env.catalog) : undefined
+    const { state, reason = '' } = ledger.report ?? {}
+    const idle = state === 'Ready' || ['WaitingForDependency', 'WaitingForQuiet'].includes(reason)
+    const starts = idle && write.reason !== 'RollingBack'
+    const blocker = starts && !object.deleting ? unreadyDependency(object, env.catalog) : undefined
     if (blocker) return blocker.decision as Decision<object>
     const restraint = restrainWrite(write, ledger.memory, now)
     if (restraint) return withFindings(decision, restraint)
@@ -177,9 +189,7 @@ export class Step {
       await env.host.release?.(object)
       return this.outcome(report, { final: true })
     }
-    const configMap = this.examination.resolved?.spec.writeOutputsTo
-    if (configMap && env.mode !== 'plan')
-      await env.host.writeOutputs?.(object, configMap, ledger.status.outputs ?? {})
+    await this.publishOutputs()
     const report: Report = { state: 'Ready', reason, message }
     ledger.remember({ settled: true, receipts: tidy && ledger.memory.receipts })
     if (!tidy || restrainWrite(tidy, ledger.memory, env.clock.now())) return this.end(report, { final: true })
@@ -194,6 +204,19 @@ export class Step {
       ledger.emit({ type: 'warning', reason: trouble.reason, message: `${tidy.summary}: ${trouble.message}` })
       return this.end(report, { final: true })
     }
+  }
+
+  private async publishOutputs(): Promise<void> {
+    const { object, env, ledger } = this
+    const configMap = this.examination.resolved?.spec.writeOutputsTo
+    if (!configMap || env.mode === 'plan') return
+    const { outputs = {} } = ledger.status
+    const spoilt = Object.keys(outputs).find((key) => outputs[key]?.includes(HIDDEN))
+    if (spoilt) {
+      const message = `The output ${spoilt} contains a Secret's value, so it cannot go into a ConfigMap. Take that value from somewhere else.`
+      throw Halt.stall('OutputsNotWritten', message)
+    }
+    await env.host.writeOutputs?.(object, configMap, outputs)
   }
 
   private fail(error: unknown): Promise<Outcome> {

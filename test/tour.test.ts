@@ -1,0 +1,23 @@
+import { kinds } from '@evenkeel/core/hosting'
+import { expect, test } from 'vitest'
+import { evenkeel } from './support/command.ts'
+
+// Each story applies its example, and fails unless the sandbox ends up serving what it says.
+
+test.concurrent("the tour tells every kind's story through kubectl and the operator", async () => {
+  const { status, stdout, stderr } = await evenkeel(['tour'])
+  expect({ status, stderr }).toEqual({ status: 0, stderr: '' })
+  for (const { name } of kinds)
+    expect(stdout).toContain(`evenkeel_releases_total{kind="${name}",result="Succeeded"}`)
+})
+
+test.concurrent('with no control plane to be had, it says so and tells them through the library', async () => {
+  const empty = '/nonexistent'
+  const { status, stdout } = await evenkeel(['tour'], {
+    env: { PATH: empty, XDG_CACHE_HOME: empty, KUBEBUILDER_ASSETS: undefined },
+  })
+  expect(stdout).toMatch(
+    /Install micromamba.*KUBEBUILDER_ASSETS.*\nSo the same stories are told through the library/,
+  )
+  expect([status, stdout.match(/^== /gm).length]).toEqual([0, kinds.length])
+})
