@@ -52,6 +52,7 @@ test('plan, apply and delete exit as designed, and print plain lines', async () 
   })
   expect(await command('plan', '-o', 'json')).toEqual(planned)
 
+  expect((await command('delete', '--installation', 'other')).stdout).toContain('1 left in place.')
   expect((await command('delete')).status).toBe(0)
   expect([api.state().stages.all(), api.deployments()]).toEqual([[], []])
 })

@@ -141,7 +141,8 @@ export class Aws {
     const limit = this.keep(`calls ${call.service.name} ${!!background}`, () => pLimit(CALLS_AT_ONCE))
 
     for (let attempt = 1; ; attempt++) {
-      for (const budget of connections.transport.closed ? [] : budgets) await budget.take(!background)
+      for (const budget of connections.transport.closed ? [] : budgets)
+        await budget.take(!background, budget !== budgets[0])
       try {
         return await limit(() => {
           signal?.throwIfAborted()

@@ -37,9 +37,9 @@ class TokenBucket {
     return Math.max(0, this.urgent.length + 1 - this.tokens) * this.spacing
   }
 
-  take(urgent: boolean): Promise<void> {
+  take(urgent: boolean, first = false): Promise<void> {
     return new Promise((grant) => {
-      ;(urgent ? this.urgent : this.patient).push(grant)
+      ;(urgent ? this.urgent : this.patient)[first ? 'unshift' : 'push'](grant)
       this.serve()
     })
   }
@@ -99,9 +99,13 @@ export class Budget {
     this.background = bucket(scale * BACKGROUND_SHARE)
   }
 
-  async take(urgent: boolean): Promise<void> {
-    if (!urgent) await this.background.take(false)
-    await this.all.take(urgent)
+  /**
+   * A call that already holds the token of a narrower quota goes `first`. If such calls queued here, they
+   * would leave closer together than that quota allows.
+   */
+  async take(urgent: boolean, first: boolean): Promise<void> {
+    if (!urgent) await this.background.take(false, first)
+    await this.all.take(urgent, first)
   }
 
   /**

@@ -37,12 +37,12 @@ test('a full lane delays no other', async () => {
   for (let index = 0; index < 1000; index++) scheduler.enqueue(`slow ${index}`, 'one account', 'release')
   scheduler.enqueue('other', 'another account', 'release')
   expect(started).toContain('other')
-  expect(scheduler.depth).toBe(950)
+  expect(scheduler.depth).toBe(980)
 })
 
 test('a wait holds no worker', async () => {
   const { clock, scheduler, started } = arrange(() => [360_000, 'release'])
   for (let index = 0; index < 200; index++) scheduler.enqueue(`key ${index}`, 'lane', 'release')
-  await clock.advance(5000)
+  await clock.advance(15_000)
   expect(new Set(started).size).toBe(200)
 })

@@ -3,27 +3,26 @@ import type { Clock } from '../clock.ts'
 /** A spec change goes ahead of a release under way, and both go ahead of periodic checks. */
 export type Priority = 'change' | 'release' | 'check'
 
-const RANK: Record<Priority, number> = { change: 0, release: 1, check: 2 }
+const PRIORITIES: Priority[] = ['change', 'release', 'check']
 
-/** Steps that may run at once in one lane, for releases and again for checks. A multiple of AWS's batch sizes. */
-const WORKERS = 50
-/** More for spec changes alone, so that they never wait behind slow releases. */
-const RESERVE = 10
+/**
+ * The steps that may run at once in a lane, in multiples of AWS's batch sizes. Each priority has its own,
+ * so a change never waits behind slow releases, nor a release that is due behind a flood of changes.
+ */
+const WORKERS: Record<Priority, number> = { change: 20, release: 20, check: 30 }
 
 class Lane {
   readonly queues: Record<Priority, Set<string>> = { change: new Set(), release: new Set(), check: new Set() }
-  readonly busy = { urgent: 0, background: 0 }
+  readonly busy: Record<Priority, number> = { change: 0, release: 0, check: 0 }
 
   next(): [string, Priority] | undefined {
-    const { change, release, check } = this.queues
-    if (change.size > 0 && this.busy.urgent < WORKERS + RESERVE) return [first(change), 'change']
-    if (release.size > 0 && this.busy.urgent < WORKERS) return [first(release), 'release']
-    if (check.size > 0 && this.busy.background < WORKERS) return [first(check), 'check']
+    for (const priority of PRIORITIES) {
+      const [key] = this.queues[priority]
+      if (key && this.busy[priority] < WORKERS[priority]) return [key, priority]
+    }
     return undefined
   }
 }
-
-const first = (queue: Set<string>) => queue.values().next().value as string
 
 interface Entry {
   lane: Lane
@@ -66,7 +65,7 @@ export class Scheduler {
     this.lanes.set(laneName, lane)
     const entry = this.entries.get(key) ?? { lane }
     this.entries.set(key, entry)
-    const best = [priority, entry.queued, entry.again].reduce((a, b) => (a && b && RANK[b] < RANK[a] ? b : a))
+    const best = PRIORITIES.find((each) => [priority, entry.queued, entry.again].includes(each))
     this.unqueue(key, entry)
     entry.lane = lane
     if (entry.running) entry.again = best
@@ -117,12 +116,11 @@ export class Scheduler {
 
   private async run(lane: Lane, key: string, priority: Priority): Promise<void> {
     const entry = this.entries.get(key) as Entry
-    const pool = priority === 'check' ? 'background' : 'urgent'
     this.unqueue(key, entry)
     entry.running = true
-    lane.busy[pool]++
+    lane.busy[priority]++
     const [delay, then] = (await this.work(key, priority)) ?? []
-    lane.busy[pool]--
+    lane.busy[priority]--
     entry.running = false
 
     const { again } = entry

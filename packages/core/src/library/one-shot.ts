@@ -100,7 +100,7 @@ async function runOnce(
       const earlier = object.deleting ? env.catalog.dependantsOf(object) : dependenciesOf(object)
       if (earlier.some((each) => unfinished.has(keyOf(each))) && !env.catalog.cycleThrough(object)) continue
       unstarted.delete(object)
-      loop.wake(object, 'release')
+      loop.wake(object)
     }
     if (unfinished.size === 0) finish(false)
   }

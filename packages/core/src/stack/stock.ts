@@ -33,7 +33,9 @@ export function takeStock(situation: Situation): Findings<Memory> {
   return {
     release: ended.release,
     rejected: ended.rejected ?? (rejected?.revision === revision ? rejected : null),
-    outputs: isStable(seen.stack?.status) ? seen.stack?.outputs : seen.stack ? undefined : {},
+    // A one-shot deletion finds its dependants' resources from a plan's outputs, whatever the stack is doing.
+    outputs:
+      isStable(seen.stack?.status) || situation.planning ? seen.stack?.outputs : seen.stack ? undefined : {},
     memory: { ...current, ...ended.memory },
   }
 }
