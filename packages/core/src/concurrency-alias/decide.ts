@@ -31,11 +31,8 @@ export function decide(given: Given): Decision<Memory> {
   const { memory: concluded, ...found } = arrival(situationOf(given, alias, chosen))
   const remembered = { ...learnt, ...concluded }
   const situation = situationOf({ ...given, memory: { ...memory, ...remembered } }, alias, chosen)
-  const decision = proceed(situation)
-  return withFindings(
-    { ...found, memory: remembered, changes: changesOf(given, situation.base) },
-    { ...decision, release: decision.release ?? found.release },
-  )
+  const changes = changesOf(given, situation.base)
+  return withFindings({ ...found, memory: remembered, changes }, proceed(situation))
 }
 
 /** The release procedure. The first phase with something to do wins. */

@@ -379,3 +379,15 @@ test('a canary is not left unwatched while a newer version cannot be published',
   await world.clock.advance(11 * SECOND)
   expect([fn.code(), world.report(object).message]).toEqual(['1', expect.stringContaining('Code storage')])
 })
+
+test('a plan for a version that is already published lists what differs', async () => {
+  const { world, fn } = await scene()
+  await world.apply([fn.object()])
+  await fn.upload('2')
+  const version = await fn.publish()
+  const canary = { steps: [{ percent: 10, pause: '1m' }] }
+  for (const spec of [{ version }, { version, canary }]) {
+    const { changes } = (await world.plan([fn.object(spec)])).objects[0]
+    expect(changes.map((each) => each.field)).toEqual(['version', 'code'])
+  }
+})

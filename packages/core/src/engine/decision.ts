@@ -127,9 +127,11 @@ export const act = <Memory>(write: Write<Memory>, extra?: Findings<Memory>): Dec
 
 /** A decision with findings made on the way to it. Its own take precedence. */
 export function withFindings<Memory>(found: Findings<Memory>, decision: Decision<Memory>): Decision<Memory> {
-  const { changes, outputs, release, rejected } = found
+  // Not a spread: a decision that has been through here has these keys even where it found nothing.
+  const { changes = found.changes, outputs = found.outputs } = decision
+  const { release = found.release, rejected = found.rejected } = decision
   const memory = { ...found.memory, ...decision.memory } as Partial<Memory>
-  return { changes, outputs, release, rejected, ...decision, memory }
+  return { ...decision, changes, outputs, release, rejected, memory }
 }
 
 /** Ends a step early with a wait or a stall, from anywhere that finds it cannot go on. */
