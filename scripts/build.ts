@@ -11,12 +11,15 @@ const shared: BuildOptions = {
   target: 'node20.19',
 }
 
-/** KubeConfig takes two helpers from an index of every typed API. We use none of those, and they cost memory. */
+/** KubeConfig imports every typed API, and a `fetch` for them. We use neither, and they cost memory. */
 const withoutTypedKubernetesApis: Plugin = {
   name: 'without-typed-kubernetes-apis',
   setup(bundler) {
     bundler.onLoad({ filter: /client-node.dist.gen.index\.js$/ }, () => ({
       contents: "export * from './configuration.js'; export * from './servers.js'",
+    }))
+    bundler.onLoad({ filter: /node_modules.node-fetch.lib.index\.m?js$/ }, () => ({
+      contents: 'export default fetch; export const { Headers } = globalThis',
     }))
   },
 }

@@ -1,6 +1,6 @@
 import { awsAccount, kinds } from '@evenkeel/core/hosting'
 import { stringify } from 'yaml'
-import { z } from 'zod'
+import * as z from 'zod'
 
 /** As much of JSON Schema as the specs use. */
 export interface Schema {

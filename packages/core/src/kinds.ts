@@ -1,4 +1,4 @@
-import type { z } from 'zod'
+import type * as z from 'zod'
 import { apiDeployment } from './api-deployment/kind.ts'
 import type { apiDeploymentSpec } from './api-deployment/spec.ts'
 import { concurrencyAlias } from './concurrency-alias/kind.ts'

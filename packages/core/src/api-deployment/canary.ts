@@ -66,9 +66,10 @@ function follow(
     const rejection = { revision: trial.id, reason: alarm.reason, message }
     return withdraw({ rejected: rejection, release: ended('Failed', alarm.cause) })
   }
-  if ('type' in chosen) return watchingAlarms(chosen)
-  if (chosen.id === trial.id) return step(situation, stage, chosen, settings)
-  return withdraw({ release: memory.release && ended('Superseded', `Superseded by deployment ${chosen.id}`) })
+  if ('type' in chosen && chosen.type !== 'act') return watchingAlarms(chosen)
+  if (!('type' in chosen) && chosen.id === trial.id) return step(situation, stage, chosen, settings)
+  // Before the successor is even made: while that write fails and backs off, nobody would read the alarms.
+  return withdraw({ release: memory.release && ended('Superseded', 'Superseded by a newer deployment') })
 }
 
 function step(

@@ -44,7 +44,7 @@ export class Transport {
           endpoint,
           requestHandler,
           maxAttempts: 1,
-          cacheMiddleware: service.name !== 'cloudfront',
+          cacheMiddleware: true,
         }),
     )
     return held(clock, made)

@@ -1,4 +1,4 @@
-import { z } from 'zod'
+import * as z from 'zod'
 import { duration, matching } from '../engine/fields.ts'
 
 const step = z.strictObject({

@@ -1,4 +1,4 @@
-import { z } from 'zod'
+import * as z from 'zod'
 import { canaryField } from '../canary/spec.ts'
 import { commonFields } from '../engine/common-spec.ts'
 import { matching, text } from '../engine/fields.ts'

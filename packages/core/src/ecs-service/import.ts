@@ -22,6 +22,17 @@ function chosen(value: unknown, path: string, daemon: boolean): unknown {
   )
 }
 
+/** Any value may have come from a Secret, so each becomes a variable for the user to supply. */
+function withholdEnvironment({ containerDefinitions = [] }: ReturnType<typeof definitionOf>) {
+  return containerDefinitions.flatMap(({ name: container, environment = [] }) =>
+    environment.map((entry) => {
+      const name = `env.${container}.${entry.name}`.replace(/[^\w.-]/g, '_')
+      entry.value = `$(${name})`
+      return { name }
+    }),
+  )
+}
+
 /** The count is left out, because nothing here shows whether autoscaling owns it. */
 export async function importService(aws: Aws, [cluster = '', serviceName = '']: string[]) {
   const service = await unlessMissing(readService(aws, cluster, serviceName))
@@ -35,20 +46,24 @@ export async function importService(aws: Aws, [cluster = '', serviceName = '']: 
     throw Halt.stall('NotFound', `Service ${serviceName} runs no task definition that can be read.`)
 
   const tags = tagsToMap(service.tags)
-  const owner = markFromTags(tags)?.owner
+  const { owner, secrets } = markFromTags(tags) ?? {}
   const linked = service.roleArn?.includes('/aws-service-role/')
   const settings = omitting(liveSettings(service, revision), ['desiredCount', ...(linked ? ['role'] : [])])
   const daemon = service.schedulingStrategy === 'DAEMON'
   const written = withoutAwsDefaults(definitionOf(registered))
   // A tag that has moved on is pinned to what runs, so that applying this releases nothing.
   const moved = await differsFromRunning(aws, service, written)
+  const taskDefinition = structuredClone(
+    moved ? withDigests(written, await readRunningDigests(aws, service)) : written,
+  )
   const spec = {
     cluster: nameIn(cluster),
     serviceName: service.serviceName,
     ...(owner ? { adoptFrom: owner } : { adopt: true }),
     initialCount: daemon || service.desiredCount === 1 ? undefined : service.desiredCount,
     service: withoutEmpties(chosen(settings, 'service', daemon)),
-    taskDefinition: moved ? withDigests(written, await readRunningDigests(aws, service)) : written,
+    taskDefinition,
+    vars: secrets && withholdEnvironment(taskDefinition),
     tags: Object.keys(userTags(tags)).length > 0 ? userTags(tags) : undefined,
   }
   return { name: nameIn(serviceName), spec }

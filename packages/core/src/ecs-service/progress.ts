@@ -1,3 +1,4 @@
+import { SECOND } from '../clock.ts'
 import { capacityShortage, describeVerdict } from '../ecs/verdict.ts'
 import { type Decision, wait } from '../engine/decision.ts'
 import { fail } from './failure.ts'
@@ -32,6 +33,7 @@ export function awaitRollout(situation: Situation): Decision<Memory> {
   const giveUp = () => fail(situation, { message: `it made no progress before the deadline (${tasks})` }, id)
   return wait('RollingOut', `Rolling out ${running}: ${tasks}.${trouble}`, delay, {
     progress: `${id} ${runningCount} ${service.runningCount}`,
+    allowance: (service.healthCheckGracePeriodSeconds ?? 0) * SECOND,
     overdue: isBlameless(situation) ? undefined : giveUp,
   })
 }

@@ -1,4 +1,4 @@
-import { z } from 'zod'
+import * as z from 'zod'
 import { text } from '../engine/fields.ts'
 import { isRecord } from '../engine/object.ts'
 import { suggest } from '../engine/validate.ts'

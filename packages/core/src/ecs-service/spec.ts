@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises'
-import { z } from 'zod'
+import * as z from 'zod'
 import { commonFields } from '../engine/common-spec.ts'
 import { Halt } from '../engine/decision.ts'
 import { matching, oneOf, tags, text } from '../engine/fields.ts'

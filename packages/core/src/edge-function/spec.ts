@@ -1,4 +1,4 @@
-import { z } from 'zod'
+import * as z from 'zod'
 import { commonFields } from '../engine/common-spec.ts'
 import { matching, oneOf, tags, text } from '../engine/fields.ts'
 import { quietPeriodField } from '../engine/quiet.ts'

@@ -15,6 +15,7 @@ export function unknownElementsOf(config: DistributionConfig): string[] {
 }
 
 export function watchForUnknownElements({ middlewareStack }: CloudFront): void {
+  // By response, because the calls of one command share their context.
   const bodies = new WeakMap<object, string>()
   middlewareStack.add(
     (next, context) => async (call) => {
@@ -22,17 +23,19 @@ export function watchForUnknownElements({ middlewareStack }: CloudFront): void {
       if (context.commandName !== 'GetDistributionCommand') return result
       const response = result.response as { body: Readable | Buffer }
       response.body = await buffer(response.body as Readable)
-      bodies.set(context, response.body.toString())
+      bodies.set(response, response.body.toString())
       return result
     },
     // The lowest priority is the nearest to the network: this sees the body before it is parsed.
     { step: 'deserialize', priority: 'low' },
   )
   middlewareStack.add(
-    (next, context) => async (call) => {
+    (next) => async (call) => {
       const result = await next(call)
       const config = (result.output as GetDistributionResult).Distribution?.DistributionConfig
-      const xml = /<DistributionConfig\b[^>]*>(.*)<\/DistributionConfig>/s.exec(bodies.get(context) ?? '')
+      const xml = /<DistributionConfig\b[^>]*>(.*)<\/DistributionConfig>/s.exec(
+        bodies.get(result.response as object) ?? '',
+      )
       if (config && xml) dropped.set(config, missingFrom(config, xml[1] as string))
       return result
     },

@@ -1,4 +1,4 @@
-import { z } from 'zod'
+import * as z from 'zod'
 import { region } from './common-spec.ts'
 
 export const accountSpec = z.strictObject({

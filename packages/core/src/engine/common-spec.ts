@@ -1,4 +1,4 @@
-import { z } from 'zod'
+import * as z from 'zod'
 import { SECOND } from '../clock.ts'
 import { duration, matching, oneOf, text } from './fields.ts'
 

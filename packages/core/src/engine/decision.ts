@@ -82,6 +82,8 @@ export interface Wait<Memory> {
   progress?: string
   /** Exempt from the progress deadline: a pause, or a wait for somebody else. */
   patient?: boolean
+  /** Time on top of the progress deadline, in which the spec itself expects nothing to happen. */
+  allowance?: number
   /** What to do once the progress deadline has passed. By default the object stalls. */
   overdue?(): Decision<Memory>
 }

@@ -1,5 +1,5 @@
 import parseDuration from 'parse-duration'
-import { z } from 'zod'
+import * as z from 'zod'
 
 // The building blocks of specs. Checks on text are refinements, which stay out of the CRDs, because a
 // string may hold a `$(VARIABLE)` until the engine replaces it.

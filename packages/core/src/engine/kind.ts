@@ -1,4 +1,4 @@
-import type { z } from 'zod'
+import type * as z from 'zod'
 import type { Aws } from '../aws/aws.ts'
 import type { Clock } from '../clock.ts'
 import type { CommonSpec } from './common-spec.ts'

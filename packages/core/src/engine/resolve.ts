@@ -1,4 +1,4 @@
-import { z } from 'zod'
+import * as z from 'zod'
 import type { Aws } from '../aws/aws.ts'
 import type { Connections, Role } from '../aws/connections.ts'
 import { held } from '../clock.ts'

@@ -65,7 +65,7 @@ export function enforceDeadline(
   if (decision.type !== 'wait' || decision.patient) return { decision }
   const on = hash([decision.reason, decision.progress], 8)
   const since = waiting?.on === on ? waiting.since : now
-  const left = since + deadline - now
+  const left = since + deadline + (decision.allowance ?? 0) - now
   if (left > 0)
     return { decision: { ...decision, delay: Math.min(decision.delay, left) }, waiting: { on, since } }
 

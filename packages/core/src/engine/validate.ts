@@ -1,5 +1,6 @@
 import { closest, distance } from 'fastest-levenshtein'
-import { z } from 'zod'
+import * as z from 'zod'
+import { toDotPath } from 'zod/v4/core'
 import { isRecord } from './object.ts'
 
 export type Path = (string | number)[]
@@ -9,7 +10,7 @@ export interface Problem {
   message: string
 }
 
-export const showPath = (path: Path): string => z.core.toDotPath(path)
+export const showPath = (path: Path): string => toDotPath(path)
 
 export const showProblem = ({ path, message }: Problem): string =>
   `${showPath(['spec', ...path])}: ${message}`

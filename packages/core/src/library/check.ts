@@ -1,4 +1,4 @@
-import { z } from 'zod'
+import * as z from 'zod'
 import { awsAccount } from '../engine/account.ts'
 import { commonFields, objectName } from '../engine/common-spec.ts'
 import { text } from '../engine/fields.ts'

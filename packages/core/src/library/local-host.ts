@@ -1,4 +1,4 @@
-import { z } from 'zod'
+import * as z from 'zod'
 import { objectName } from '../engine/common-spec.ts'
 import { Halt } from '../engine/decision.ts'
 import type { Host } from '../engine/host.ts'

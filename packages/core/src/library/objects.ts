@@ -1,4 +1,4 @@
-import type { z } from 'zod'
+import type * as z from 'zod'
 import type { accountSpec } from '../engine/account.ts'
 import type { API_VERSION } from '../engine/object.ts'
 import type { Specs } from '../kinds.ts'

@@ -1,6 +1,7 @@
 import type { Aws } from '../aws/aws.ts'
 import type { Write } from '../engine/decision.ts'
 import { readFunction } from '../lambda/function.ts'
+import { sweepAdvice } from '../sweep/advice.ts'
 import { covers, EDGE_REGION, pendingIn } from '../sweep/pending.ts'
 import { type Doomed, markForSweep } from '../sweep/writes.ts'
 import type { Situation } from './observe.ts'
@@ -46,8 +47,10 @@ export async function findDraining(aws: Aws, failures: LiveResource[]): Promise<
 }
 
 /** The next mark for the sweeper, if one is lacking. */
-export const markReplicas = (
-  { owner, now }: Situation,
-  replicas: Replica[] = [],
-): Write<Memory> | undefined =>
-  replicas.map(({ doomed }) => doomed && markForSweep<Memory>(doomed, owner, now)).find(Boolean)
+export function markReplicas(situation: Situation, replicas: Replica[] = []): Write<Memory> | undefined {
+  const { owner, now } = situation
+  const write = replicas.map(({ doomed }) => doomed && markForSweep<Memory>(doomed, owner, now)).find(Boolean)
+  return (
+    write && { ...write, summary: `${write.summary}. ${sweepAdvice(situation, 'it').replace(/\.$/, '')}` }
+  )
+}

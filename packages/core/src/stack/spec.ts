@@ -1,4 +1,4 @@
-import { z } from 'zod'
+import * as z from 'zod'
 import { parseEcrImage } from '../ecs/images.ts'
 import { commonFields } from '../engine/common-spec.ts'
 import { keyedBy, matching, oneOf, tags, text } from '../engine/fields.ts'
