@@ -2,10 +2,10 @@ import { unlessMissing } from '../aws/errors.ts'
 import { type Alarms, readAlarms } from '../canary/alarms.ts'
 import type { Observation, Observing } from '../engine/kind.ts'
 import { markFromTags } from '../engine/marks.ts'
-import { hash } from '../hash.ts'
+import { hash, same } from '../hash.ts'
 import type { Definition } from './definition.ts'
 import type { Deployment, Gateway, Stage } from './gateway.ts'
-import { choiceOfStage, heldBy, type Memory, markOf } from './records.ts'
+import { choiceOfStage, digestOfTriggers, heldBy, type Memory, markOf } from './records.ts'
 import { restGateway } from './rest.ts'
 import type { Spec } from './spec.ts'
 import { v2Gateway } from './v2.ts'
@@ -52,12 +52,23 @@ export async function observe(situation: Observing<Spec, Seen, Memory>): Promise
   const state = hash([uses, definition?.fingerprint, spec.deploymentId, spec.fromStage, spec.triggers], 8)
   // A held stage that has never seen its own definition live reads it from the deployment's description.
   const stage = stages.find((each) => each.name === spec.stage)
-  const held = stage && choiceOfStage(stage)?.fingerprint
+  const choice = stage && choiceOfStage(stage)
+  const held = choice?.fingerprint
   const explained = !held || held === memory.served?.fingerprint
   const unchanged = state === memory.pruned && explained && !memory.candidate && !deleting
-  const deployments = unchanged
-    ? undefined
-    : ((await unlessMissing(aws.share(`deployments of ${api}`, gateway.readDeployments))) ?? [])
+  // A plan does not prune, so it has no use for them where the stage already serves this very definition.
+  const current =
+    !spec.deploymentId &&
+    !spec.fromStage &&
+    same(choice, {
+      id: stage?.deploymentId,
+      fingerprint: definition?.fingerprint,
+      triggers: digestOfTriggers(spec),
+    })
+  const deployments =
+    unchanged || (situation.planning && current)
+      ? undefined
+      : ((await unlessMissing(aws.share(`deployments of ${api}`, gateway.readDeployments))) ?? [])
 
   const domain = aws.partition === 'aws-cn' ? 'amazonaws.com.cn' : 'amazonaws.com'
   return {

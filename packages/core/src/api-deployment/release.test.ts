@@ -195,7 +195,9 @@ describe.each(cases)('a %s stage, with the unverified switches %s', (protocol, _
     const world = await createWorld({ switches })
     const api = await createApi(world, protocol)
     expect((await world.apply(api.object())).result).toBe('done')
+    world.forget()
     expect((await world.plan(api.object())).result).toBe('unchanged')
+    expect(world.calls().length).toBeLessThanOrEqual(protocol === 'WEBSOCKET' ? 9 : 8)
 
     await api.edit()
     world.forget()
