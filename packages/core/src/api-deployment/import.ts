@@ -2,14 +2,13 @@ import type { Aws } from '../aws/aws.ts'
 import { unlessMissing } from '../aws/errors.ts'
 import { Halt } from '../engine/decision.ts'
 import { markFromTags, userTags } from '../engine/marks.ts'
+import { nonEmpty } from '../engine/object.ts'
+import { adopting } from '../engine/ownership.ts'
 import { mapValues } from './definition.ts'
 import { gatewayOf } from './observe.ts'
 import { apiGatewayV2 } from './services.ts'
 import { isDefault } from './settings.ts'
 import type { RouteSettings } from './spec.ts'
-
-const nonEmpty = <T extends object>(map: T | undefined) =>
-  map && Object.keys(map).length > 0 ? map : undefined
 
 const chosen = (settings: RouteSettings | undefined) =>
   nonEmpty(
@@ -34,7 +33,7 @@ export async function importStage(aws: Aws, [apiId = '', name]: string[]) {
     protocol,
     apiId,
     stage: name,
-    ...(owner ? { adoptFrom: owner } : { adopt: true }),
+    ...adopting(owner),
     deploymentId: stage.deploymentId,
     variables: nonEmpty({ ...stage.variables, ...references }),
     settings: chosen(stage.settings),

@@ -1,6 +1,7 @@
 import type { Aws } from '../aws/aws.ts'
 import { Halt } from '../engine/decision.ts'
 import { markFromText } from '../engine/marks.ts'
+import { adopting } from '../engine/ownership.ts'
 import { LATEST, readUntagged, readVersion } from '../lambda/function.ts'
 import { holdsLatest } from '../lambda/publish.ts'
 import { readAlias, readPool } from './live.ts'
@@ -31,7 +32,7 @@ export async function importAlias(given: Aws, [functionName = '', name = '']: st
     region,
     functionName: bare,
     alias: name,
-    ...(mark?.owner ? { adoptFrom: mark.owner } : { adopt: true }),
+    ...adopting(mark?.owner),
     version: version && !holdsLatest(version, live.latest) ? base : undefined,
     provisionedConcurrency: pool?.requested,
   }

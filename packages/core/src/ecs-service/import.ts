@@ -3,7 +3,8 @@ import { unlessMissing } from '../aws/errors.ts'
 import { nameIn, readService, readTaskDefinition, tagsToMap } from '../ecs/read.ts'
 import { Halt } from '../engine/decision.ts'
 import { markFromTags, userTags } from '../engine/marks.ts'
-import { isRecord } from '../engine/object.ts'
+import { isRecord, nonEmpty } from '../engine/object.ts'
+import { adopting } from '../engine/ownership.ts'
 import { readPrimaryRevision, readRunningDigests } from './running.ts'
 import { defaultOf, liveSettings } from './settings.ts'
 import { omitting, withoutEmpties } from './shape-fields.ts'
@@ -59,12 +60,12 @@ export async function importService(aws: Aws, [cluster = '', serviceName = '']: 
   const spec = {
     cluster: nameIn(cluster),
     serviceName: service.serviceName,
-    ...(owner ? { adoptFrom: owner } : { adopt: true }),
+    ...adopting(owner),
     initialCount: daemon || service.desiredCount === 1 ? undefined : service.desiredCount,
     service: withoutEmpties(chosen(settings, 'service', daemon)),
     taskDefinition,
     vars: secrets && withholdEnvironment(taskDefinition),
-    tags: Object.keys(userTags(tags)).length > 0 ? userTags(tags) : undefined,
+    tags: nonEmpty(userTags(tags)),
   }
   return { name: nameIn(serviceName), spec }
 }

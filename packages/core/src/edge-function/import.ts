@@ -1,5 +1,6 @@
 import type { Aws } from '../aws/aws.ts'
 import { Halt } from '../engine/decision.ts'
+import { adopting } from '../engine/ownership.ts'
 import { readFunction } from '../lambda/function.ts'
 import { holdsLatest, listVersions } from '../lambda/publish.ts'
 import { EDGE_REGION } from '../sweep/pending.ts'
@@ -30,7 +31,7 @@ export async function importFunction(anywhere: Aws, [name = '']: string[]) {
   const spec = {
     region: undefined,
     functionName,
-    ...(owner ? { adoptFrom: owner } : { adopt: true }),
+    ...adopting(owner),
     version:
       serving && serving === newest && holdsLatest(serving, live.latest) ? undefined : serving?.Version,
     associations: associations.length > 0 ? associations : undefined,

@@ -14,6 +14,8 @@ export interface Environment extends Surroundings {
   mode: 'plan' | 'once' | 'continuous'
   /** In a plan: kinds may ask AWS for its own preview, which can take a write. */
   preview?: boolean
+  /** Nobody is shown this run's outputs. They only lead a deletion to its resources. */
+  unseen?: boolean
   clock: Clock
   turns: Turns
   emit(event: EngineEvent): void

@@ -37,3 +37,6 @@ export function mapStrings<T>(value: T, change: (text: string) => string): T {
   if (!isRecord(value)) return value
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, change)])) as T
 }
+
+export const nonEmpty = <T extends object>(value: T | undefined): T | undefined =>
+  value && Object.keys(value).length > 0 ? value : undefined

@@ -98,3 +98,6 @@ export function decideDeparture(
 }
 
 export const sentence = (text: string): string => text.replace(/^./, (first) => first.toUpperCase())
+
+/** The fields with which an imported spec takes a resource over. */
+export const adopting = (owner: string | undefined) => (owner ? { adoptFrom: owner } : { adopt: true })

@@ -9,7 +9,7 @@ import { type CommonSpec, commonFields } from './common-spec.ts'
 import { firstFew, Halt } from './decision.ts'
 import type { Host } from './host.ts'
 import type { Kind } from './kind.ts'
-import { isRecord, type Managed } from './object.ts'
+import { isRecord, type Managed, nonEmpty } from './object.ts'
 import { type Secrets, sealedIn } from './secrets.ts'
 import type { Target } from './status.ts'
 import { showProblem, validate, valueAt } from './validate.ts'
@@ -124,7 +124,7 @@ async function readVariables(
     if (valueFrom?.secretKeyRef) secrets.add(name, value)
     else if (valueFrom && value.length <= LONGEST_REMEMBERED_VALUE) vars[name] = value
   }
-  return { values, unread, vars: Object.keys(vars).length > 0 ? vars : undefined }
+  return { values, unread, vars: nonEmpty(vars) }
 }
 
 async function connect(

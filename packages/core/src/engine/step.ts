@@ -90,7 +90,7 @@ export class Step {
       return this.withhold(timed.decision)
     }
     const decision = this.restrain(timed.decision)
-    ledger.note(decision)
+    ledger.note({ ...decision, outputs: this.safeOutputs(decision) })
     if (seen) {
       ledger.remember({ waiting: timed.waiting, refresh: undefined })
       this.carry.begun = true
@@ -113,11 +113,17 @@ export class Step {
     const { reason, message } =
       decision.type === 'act' ? { ...decision.write, message: `${decision.write.summary}.` } : decision
     const next = decision.type === 'act' ? this.ledger.secrets.redact(decision.write.summary) : undefined
-    this.ledger.note({ outputs: decision.outputs })
+    this.ledger.note({ outputs: this.safeOutputs(decision) })
     const report: Report = this.examination.resolved?.spec.suspend
       ? { state: 'Suspended', reason: 'Suspended', message: `Suspended. Otherwise: ${message}` }
       : { state: 'Reconciling', reason, message }
     return this.end(report, { final: true, next })
+  }
+
+  /** Until the spec is serving, a live output may hold an earlier secret, which we could not recognise. */
+  private safeOutputs({ type, outputs }: Decision<object>): Decision<object>['outputs'] {
+    const risky = type !== 'ready' && this.ledger.memory.mark?.secrets
+    return risky && !this.env.unseen ? undefined : outputs
   }
 
   private restrain(decision: Decision<object>): Decision<object> {

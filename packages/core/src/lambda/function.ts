@@ -4,6 +4,7 @@ import { AwsError, unlessMissing } from '../aws/errors.ts'
 import { SECOND } from '../clock.ts'
 import { type Change, type Decision, stall, wait } from '../engine/decision.ts'
 import type { Tags } from '../engine/marks.ts'
+import { nonEmpty } from '../engine/object.ts'
 import { hash, same } from '../hash.ts'
 import { lambda } from './service.ts'
 
@@ -94,9 +95,6 @@ export function awaitActive<Memory>(version: Version): Decision<Memory> | undefi
   const remedy = State === 'Inactive' ? 'Invoke it once to wake it.' : 'Correct the function.'
   return stall('VersionNotActive', `Version ${number} is ${State}${because(StateReason)}. ${remedy}`)
 }
-
-const nonEmpty = <T extends object>(value: T | undefined) =>
-  value && Object.keys(value).length > 0 ? value : undefined
 
 /**
  * All that a version freezes, without what Lambda reports about it. A setting that was removed reads back

@@ -65,15 +65,25 @@ export async function remove(input: Input, options: Options = {}): Promise<Resul
   const { host, objects } = prepare(input, options)
   // With no status to go by, the outputs that other objects refer to must be read first.
   const wired = objects.some((object) => JSON.stringify(object.spec.vars ?? []).includes('"outputRef"'))
-  const read = wired ? await plan(input, { ...options, onEvent: undefined, logger: undefined }) : undefined
-  if (read?.result === 'error' || read?.result === 'timeout') return { ...read, result: read.result }
+  const silent = { ...options, onEvent: undefined, logger: undefined }
+  const copies = objects.map((object) => ({ ...object }))
+  const read = wired
+    ? await runOnce(copies, { ...createEnvironment(silent, host, 'plan'), unseen: true }, options)
+    : undefined
+  if (read?.result === 'error' || read?.result === 'timeout')
+    return withoutOutputs({ ...read, result: read.result })
   const departing = objects.map((object, index) => ({
     ...object,
     deleting: true,
     status: { observedGeneration: -1, outputs: read?.objects[index]?.outputs },
   }))
-  return runOnce(departing, createEnvironment(options, host, 'once'), options)
+  return withoutOutputs(await runOnce(departing, createEnvironment(options, host, 'once'), options))
 }
+
+const withoutOutputs = ({ result, objects }: Result<'done'>): Result<'done'> => ({
+  result,
+  objects: objects.map((each) => ({ ...each, outputs: {} })),
+})
 
 function prepare(input: Input, options: Options) {
   options.signal?.throwIfAborted()

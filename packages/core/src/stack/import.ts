@@ -1,9 +1,9 @@
 import type { Aws } from '../aws/aws.ts'
 import { Halt } from '../engine/decision.ts'
 import { OWNER_TAG, userTags } from '../engine/marks.ts'
+import { nonEmpty } from '../engine/object.ts'
+import { adopting } from '../engine/ownership.ts'
 import { isDead, isShell, MASK, readStack, readTemplate, stackNameIn } from './read.ts'
-
-const nonEmpty = <T extends object>(value: T) => (Object.keys(value).length > 0 ? value : undefined)
 
 /** NoEcho parameters are left out, and so keep their values. */
 export async function importStack(aws: Aws, [name = '']: string[]) {
@@ -17,7 +17,7 @@ export async function importStack(aws: Aws, [name = '']: string[]) {
   const owner = stack.tags[OWNER_TAG]
   const spec = {
     stackName: stackNameIn(stack.id),
-    ...(owner ? { adoptFrom: owner } : { adopt: true }),
+    ...adopting(owner),
     parameters: nonEmpty(
       Object.fromEntries(Object.entries(stack.parameters).filter(([, value]) => value !== MASK)),
     ),

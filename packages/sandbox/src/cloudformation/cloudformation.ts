@@ -2,8 +2,6 @@ import type {
   Capability,
   CloudFormation,
   CreateStackInput,
-  Stack as Description,
-  ResourceStatus,
   UpdateStackInput,
 } from '@aws-sdk/client-cloudformation'
 import { page } from '../paging.ts'
@@ -12,6 +10,7 @@ import { locationOf, s3 } from '../s3/s3.ts'
 import { fail, type Operations, type SimulatedService } from '../service.ts'
 import { ChangeSet, NO_UPDATES } from './change-set.ts'
 import { type Definition, define, describeParameters, isNoEcho } from './definition.ts'
+import { describe, describeResource, summarise } from './descriptions.ts'
 import type { Resource } from './provider.ts'
 import { type Registry, Stack } from './stack.ts'
 import { capabilityFor, invalid, parseTemplate } from './template.ts'
@@ -366,51 +365,6 @@ class Stacks implements Registry {
     },
   }
 }
-
-function describe(stack: Stack): Description {
-  const { definition } = stack
-  return {
-    StackId: stack.id,
-    StackName: stack.name,
-    StackStatus: stack.status,
-    StackStatusReason: stack.reason,
-    ChangeSetId: stack.changeSetId,
-    Description: definition?.template.Description,
-    CreationTime: stack.createdAt,
-    LastUpdatedTime: stack.updatedAt,
-    Parameters: definition && describeParameters(definition),
-    Outputs: Object.entries(stack.outputs).map(([OutputKey, OutputValue]) => ({ OutputKey, OutputValue })),
-    Tags: Object.entries(definition?.tags ?? {}).map(([Key, Value]) => ({ Key, Value })),
-    Capabilities: stack.capabilities,
-    RoleARN: stack.roleArn,
-    DisableRollback: stack.disableRollback,
-    EnableTerminationProtection: stack.root.protected,
-    ParentId: stack.parent?.id,
-    RootId: stack.parent && stack.root.id,
-  }
-}
-
-const summarise = (set: ChangeSet) => ({
-  ChangeSetId: set.id,
-  ChangeSetName: set.request.name,
-  StackId: set.stack.id,
-  StackName: set.stack.name,
-  Status: set.status,
-  StatusReason: set.reason,
-  ExecutionStatus: set.execution,
-  CreationTime: set.createdAt,
-  IncludeNestedStacks: set.request.nested,
-})
-
-const describeResource = (resource: Resource) => ({
-  LogicalResourceId: resource.logicalId,
-  PhysicalResourceId: resource.physicalId,
-  ResourceType: resource.type,
-  ResourceStatus: resource.status as ResourceStatus,
-  ResourceStatusReason: resource.reason,
-  LastUpdatedTimestamp: resource.updatedAt,
-  Timestamp: resource.updatedAt,
-})
 
 export const cloudFormation: SimulatedService<Stacks> = {
   name: 'cloudformation',
