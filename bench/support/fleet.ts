@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import fc from 'fast-check'
 import pLimit from 'p-limit'
 import { createApi } from '../../packages/core/src/api-deployment/apis.fixtures.ts'
@@ -16,7 +17,8 @@ const environment = (count, seed) =>
 
 /** Makes what another tool would have made for an object, and returns the object. `size` scales its input. */
 export async function fleetOf(live) {
-  const world = { clock: { advance: async () => {} }, ...live }
+  // With no delays, all that the fixtures wait for is over once the millisecond has turned.
+  const world = { clock: { advance: () => sleep(2) }, ...live }
   await setScene(world)
   const edge = edgeOf(world)
   const makers = {
