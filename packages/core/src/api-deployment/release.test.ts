@@ -180,14 +180,15 @@ describe.each(cases)('a %s stage, with the unverified switches %s', (protocol, _
 
   test("keeps its last ten deployments, and any that is pinned, served or somebody else's", async () => {
     const { world, api, object } = await served()
-    const foreign = await api.deployFromConsole('manual')
+    // The first is then served by no stage, and is safe only because it is not ours.
+    const foreign = [await api.deployFromConsole('manual'), await api.deployFromConsole('manual')]
     const pinned = world.status(object).outputs.deploymentId
     world.set(api.object({ stage: 'old', deploymentId: pinned, suspend: true }))
     for (let build = 1; build <= 13; build++) await world.converge(api.object({ triggers: { build } }))
     await world.clock.advance(MINUTE)
 
     const history = world.status(object).history.map((entry) => entry.revision)
-    expect(api.deployments().sort()).toEqual([foreign, pinned, ...history].sort())
+    expect(api.deployments().sort()).toEqual([...foreign, pinned, ...history].sort())
     expect(history).toHaveLength(10)
   })
 

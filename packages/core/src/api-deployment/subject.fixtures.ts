@@ -33,8 +33,14 @@ export const subject = {
           ...replace('/variables/revision', 'other'),
         }),
       async bystander() {
+        const unused = await api.deployFromConsole('bystander')
         await api.deployFromConsole('bystander')
-        return () => JSON.stringify([api.stage('bystander'), api.serving('bystander')])
+        return () =>
+          JSON.stringify([
+            api.deployments().includes(unused),
+            api.stage('bystander'),
+            api.serving('bystander'),
+          ])
       },
       leftovers: () => ({ stages: api.state().stages.all().length, deployments: api.deployments().length }),
     }
