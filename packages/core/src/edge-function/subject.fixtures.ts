@@ -36,7 +36,11 @@ export const subject = {
         for (const id of ids) await edge.attach(id, arn)
         await world.clock.advance(MINUTE)
       },
-      drift: () => edge.attach(ids[0], undefined),
+      drift: () =>
+        edge.attach(ids[0], undefined).catch((error) => {
+          // With one of the switches on, CloudFront turns the outside editor away too.
+          if (!error.message.includes('while it is being deployed')) throw error
+        }),
       async bystander() {
         const arn = await edge.foreign('bystander')
         // Until the version is Active, and CloudFront has heard of its role. It hears by being asked.
