@@ -34,8 +34,8 @@ export async function observe(situation: Observing<Spec, Seen, Memory>): Promise
   const { aws, spec, memory, deleting, previous, peers } = situation
   const gateway = gatewayOf(spec)
   const api = `${spec.protocol === 'REST' ? 'v1' : 'v2'} ${spec.apiId}`
-  // Our own writes do not change the definition. The second read, after deploying, must be a real one.
-  const known = memory.candidate ? undefined : previous?.definition
+  // A release that has passed its second read needs no third. Any other read may have lagged behind an edit.
+  const known = memory.release && !memory.candidate ? previous?.definition : undefined
   const [stages = [], definition] = await Promise.all([
     unlessMissing(aws.share(`stages of ${api}`, gateway.readStages)),
     deleting

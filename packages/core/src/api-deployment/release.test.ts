@@ -300,3 +300,18 @@ test('a retained stage that another tool has since deployed is adopted as it is,
   expect((await world.apply(object)).result).toBe('done')
   expect(api.stage().deploymentId).toBe(theirs)
 })
+
+test('an edit that a lagging read hid is released before a change of settings is Ready', async () => {
+  const world = await createWorld()
+  const api = await createApi(world)
+  let lagging = false
+  world.sandbox.intercept(({ operation }) => {
+    if (operation === 'UpdateStage') lagging = false
+    return lagging ? 'stale' : undefined
+  })
+  await world.apply(api.object())
+  await api.edit()
+  lagging = true
+  await world.apply(api.object({ variables: { a: 'b' } }))
+  expect(api.isCurrent()).toBe(true)
+})
