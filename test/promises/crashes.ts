@@ -22,7 +22,10 @@ async function play(
   { before, existing, revision, spec, deleting, ends },
   { at = -1, how = 'stop' } = {},
 ) {
-  const world = await openWorld({ engine: { sweep: subject.kind === 'EdgeFunction' && deleting } })
+  const world = await openWorld({
+    kind: subject.kind,
+    engine: { sweep: subject.kind === 'EdgeFunction' && deleting },
+  })
   try {
     const scene = await subject.arrange(world)
     const bystander = await scene.bystander()

@@ -26,6 +26,7 @@ const BLIND_SPOT = MINUTE
 /** Plays one history, and throws where a promise is broken. */
 export async function playHistory(subject, { seed, switchedOn, weather, steps }) {
   const world = await openWorld({
+    kind: subject.kind,
     seed,
     switches: Object.fromEntries(switchedOn.map((name) => [name, true])),
   })

@@ -21,8 +21,9 @@ const keyOf = ({ kind, name, metadata }) => `${kind}/${name ?? metadata.name}`
 /**
  * A sandbox and evenkeel on one virtual clock, with real SDK clients in between. Quotas are off unless asked
  * for, so that a scene can be set at once. `stored` stands for the cluster: it outlives `restart`.
+ * Calls are checked against the IAM policy of `kind`, or without one against those of all the kinds.
  */
-export async function openWorld({ engine = {}, ...sandboxOptions } = {}) {
+export async function openWorld({ engine = {}, kind = undefined, ...sandboxOptions } = {}) {
   const clock = new VirtualClock()
   const sandbox = await startSandbox({ clock, quotas: false, ...sandboxOptions })
   const events = []
@@ -119,14 +120,14 @@ export async function openWorld({ engine = {}, ...sandboxOptions } = {}) {
         .map((call) => call.operation),
     /** Counts calls and events from here on. */
     forget() {
-      checkCalls(world.calls())
+      checkCalls(world.calls(), kind)
       sandbox.calls.length = 0
       events.length = 0
     },
     async close() {
       await reconciler.stop()
       await sandbox.stop()
-      checkCalls(world.calls())
+      checkCalls(world.calls(), kind)
     },
   }
   return world
@@ -134,14 +135,12 @@ export async function openWorld({ engine = {}, ...sandboxOptions } = {}) {
 
 /** What the engine itself may call, whatever the kind. */
 const ENGINE_ACTIONS = ['sts:GetCallerIdentity', 'sts:AssumeRole', 'cloudformation:DescribeStacks']
-const allowed = new Set([
-  ...ENGINE_ACTIONS,
-  ...kinds.flatMap((kind) => kind.iam.flatMap((each) => each.actions)),
-])
 
-function checkCalls(calls) {
+function checkCalls(calls, only) {
+  const statements = kinds.filter(({ name }) => (only ?? name) === name).flatMap(({ iam }) => iam)
+  const allowed = new Set([...ENGINE_ACTIONS, ...statements.flatMap((each) => each.actions)])
   for (const { action, operation, outcome } of calls) {
-    if (!allowed.has(action)) throw new Error(`${operation} needs ${action}, which no kind declares`)
+    if (!allowed.has(action)) throw new Error(`${operation} needs ${action}, which the policy lacks`)
     if (outcome === 'SandboxBug') throw new Error(`The sandbox crashed on ${operation}`)
   }
 }
