@@ -2,6 +2,7 @@ import { unlessMissing } from '../aws/errors.ts'
 import type { Change, Write } from '../engine/decision.ts'
 import { mapChanges } from '../engine/declared.ts'
 import { type Mark, markTagChanges, markToTags } from '../engine/marks.ts'
+import { type Taggable, tagWrite } from '../engine/tagging.ts'
 import { hash } from '../hash.ts'
 import { type Definition, packOutline } from './definition.ts'
 import type { Stage, StageUpdate } from './gateway.ts'
@@ -120,21 +121,11 @@ export function tagStage(
   mark: Mark,
   changes: Change[] = [],
 ): Write<Memory> | undefined {
-  const ours = markTagChanges(stage.tags, mark)
-  const declared = mapChanges('tags', changes)
-  const set = { ...ours.set, ...declared.set }
-  const remove = [...ours.remove, ...declared.remove]
-  const setting = Object.keys(set).length > 0
-  if (!setting && remove.length === 0) return undefined
   const gateway = gatewayOf(spec)
-  return {
-    reason: 'Tagging',
-    summary: `${setting ? 'Tag' : 'Remove tags from'} stage ${spec.stage}`,
-    id: hash([set, remove]),
-    restores: changes.filter((change) => (change.to !== undefined) === setting),
-    perform: async (aws) =>
-      void (await (setting
-        ? gateway.tagStage(aws, stage.name, set)
-        : gateway.untagStage(aws, stage.name, remove))),
+  const resource: Taggable = {
+    name: `stage ${spec.stage}`,
+    tag: (aws, tags) => gateway.tagStage(aws, stage.name, tags),
+    untag: (aws, keys) => gateway.untagStage(aws, stage.name, keys),
   }
+  return tagWrite(resource, markTagChanges(stage.tags, mark), changes)
 }

@@ -4,8 +4,8 @@ import { SECOND } from '../clock.ts'
 import { nameIn, primaryOf, tagsToMap } from '../ecs/read.ts'
 import { ecs } from '../ecs/services.ts'
 import type { Change, Write } from '../engine/decision.ts'
-import { mapChanges } from '../engine/declared.ts'
 import { type Mark, markTagChanges, markToTags } from '../engine/marks.ts'
+import { type Taggable, tagWrite } from '../engine/tagging.ts'
 import { hash } from '../hash.ts'
 import type { Attempt, Memory } from './records.ts'
 import { CONTENT_TAG, type Registrant, signatureOf } from './revisions.ts'
@@ -148,21 +148,11 @@ export const deleteService = (spec: Spec): Write<Memory> => ({
 
 /** Sets the mark and the declared tags, or once those are right, removes tags. Nothing if all is right. */
 export function tagService(service: Service, mark: Mark, changes: Change[] = []): Write<Memory> | undefined {
-  const ours = markTagChanges(tagsToMap(service.tags), mark)
-  const declared = mapChanges('tags', changes)
-  const tags = tagList({ ...ours.set, ...declared.set })
-  const tagKeys = [...ours.remove, ...declared.remove]
-  const setting = tags.length > 0
-  if (!setting && tagKeys.length === 0) return undefined
   const resourceArn = service.serviceArn
-  return {
-    reason: 'Tagging',
-    summary: `${setting ? 'Tag' : 'Remove tags from'} service ${service.serviceName}`,
-    id: hash([tags, tagKeys]),
-    restores: changes.filter((change) => (change.to !== undefined) === setting),
-    perform: async (aws) =>
-      void (await (setting
-        ? aws.use(ecs).tagResource({ resourceArn, tags })
-        : aws.use(ecs).untagResource({ resourceArn, tagKeys }))),
+  const resource: Taggable = {
+    name: `service ${service.serviceName}`,
+    tag: (aws, tags) => aws.use(ecs).tagResource({ resourceArn, tags: tagList(tags) }),
+    untag: (aws, tagKeys) => aws.use(ecs).untagResource({ resourceArn, tagKeys }),
   }
+  return tagWrite(resource, markTagChanges(tagsToMap(service.tags), mark), changes)
 }

@@ -2,9 +2,9 @@ import prettyMs from 'pretty-ms'
 import { type AwsError, isAwsError } from '../aws/errors.ts'
 import { MINUTE, SECOND } from '../clock.ts'
 import { type Change, type Decision, Halt, stall, type Write, wait } from '../engine/decision.ts'
-import { mapChanges } from '../engine/declared.ts'
 import type { Deciding } from '../engine/kind.ts'
 import { type Mark, markToTags } from '../engine/marks.ts'
+import { type Taggable, tagWrite } from '../engine/tagging.ts'
 import { hash } from '../hash.ts'
 import type { Version } from '../lambda/function.ts'
 import { lambda } from '../lambda/service.ts'
@@ -120,24 +120,13 @@ export function tagFunction(
   changes: Change[] = [],
 ): Write<Memory> | undefined {
   if (!seen.live) return undefined
-  const ours = markChanges(seen.live.tags, spec, mark)
-  const declared = mapChanges('tags', changes)
-  const Tags = { ...ours.set, ...declared.set }
-  const TagKeys = [...ours.remove, ...declared.remove]
-  const setting = Object.keys(Tags).length > 0
-  if (!setting && TagKeys.length === 0) return undefined
   const Resource = seen.functionArn
-  return {
-    reason: 'Tagging',
-    summary: `${setting ? 'Tag' : 'Remove tags from'} function ${spec.functionName}`,
-    id: hash([Tags, TagKeys]),
-    restores: changes.filter((change) => (change.to !== undefined) === setting),
-    async perform(aws) {
-      const calls = aws.use(lambda)
-      await (setting ? calls.tagResource({ Resource, Tags }) : calls.untagResource({ Resource, TagKeys }))
-      return undefined
-    },
+  const resource: Taggable = {
+    name: `function ${spec.functionName}`,
+    tag: (aws, Tags) => aws.use(lambda).tagResource({ Resource, Tags }),
+    untag: (aws, TagKeys) => aws.use(lambda).untagResource({ Resource, TagKeys }),
   }
+  return tagWrite(resource, markChanges(seen.live.tags, spec, mark), changes)
 }
 
 /** Edits a distribution towards what served before, or towards nothing. A refusal is simply tried again. */
