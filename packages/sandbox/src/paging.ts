@@ -3,11 +3,9 @@ export function page<Item>(
   all: Item[],
   token: string | undefined,
   size: number,
-): [Item[], string | undefined] {
+): [items: Item[], next: string | undefined] {
   const start = token ? Number(Buffer.from(token, 'base64url').toString()) : 0
   const end = start + size
-  return [
-    all.slice(start, end),
-    end < all.length ? Buffer.from(String(end)).toString('base64url') : undefined,
-  ]
+  const next = end < all.length ? Buffer.from(String(end)).toString('base64url') : undefined
+  return [all.slice(start, end), next]
 }

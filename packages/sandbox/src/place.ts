@@ -24,7 +24,7 @@ export class Cloud {
     return place
   }
 
-  /** From 0 up to 1, the same for the same seed. */
+  /** From 0 up to 1, the same for the same seed. It is SplitMix32, because `Math.random` takes no seed. */
   random(): number {
     this.state = (this.state + 0x9e3779b9) | 0
     let mixed = Math.imul(this.state ^ (this.state >>> 16), 0x21f0aaad)
@@ -58,6 +58,10 @@ export class Place {
     return this.cloud.timeline.now()
   }
 
+  date(): Date {
+    return new Date(this.now())
+  }
+
   /** Runs later, in simulated time. Returns a function that cancels it. */
   after(ms: number, run: () => void): () => void {
     return this.cloud.timeline.after(ms, run)
@@ -72,7 +76,29 @@ export class Place {
     return this.cloud.random()
   }
 
+  /** A random number from `least` up to `most`. */
+  between(least: number, most: number): number {
+    return least + this.random() * (most - least)
+  }
+
   id(length: number, alphabet = 'abcdefghijklmnopqrstuvwxyz0123456789'): string {
     return Array.from({ length }, () => alphabet[Math.floor(this.random() * alphabet.length)]).join('')
+  }
+
+  hex(length: number): string {
+    return this.id(length, '0123456789abcdef')
+  }
+
+  uuid(): string {
+    return [8, 4, 4, 4, 12].map((length) => this.hex(length)).join('-')
+  }
+
+  arn(service: string, resource: string): string {
+    return `arn:aws:${service}:${this.region}:${this.account}:${resource}`
+  }
+
+  /** For IAM and CloudFront, whose ARNs have no region. */
+  globalArn(service: string, resource: string): string {
+    return `arn:aws:${service}::${this.account}:${resource}`
   }
 }

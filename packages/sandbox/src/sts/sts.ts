@@ -24,7 +24,7 @@ export const sts: SimulatedService = {
     const operations: Operations<STS> = {
       getCallerIdentity: () => ({
         Account: place.account,
-        Arn: `arn:aws:iam::${place.account}:user/sandbox`,
+        Arn: place.globalArn('iam', 'user/sandbox'),
         UserId: 'SANDBOX',
       }),
       assumeRole: assume,
