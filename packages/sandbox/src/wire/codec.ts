@@ -13,6 +13,7 @@ export interface Response {
 
 type Members = Record<string, unknown>
 
+/** Smithy's codes for the formats of a timestamp. */
 const DATE_TIME = 5
 const EPOCH_SECONDS = 7
 
@@ -43,11 +44,8 @@ export class Codec {
   async decode(route: Route, request: Request): Promise<Members> {
     if (this.protocol === 'query') return readQuery(route.input, request.body.toString())
     if (!route.input.isStructSchema()) return {}
-    const [name, payload] = payloadOf(route.input) ?? []
-    const read = (schema: NormalizedSchema) =>
-      schema.isBlobSchema() ? request.body : this.codec.createDeserializer().read(schema, request.body)
-    const fromBody = async () => (name && payload ? { [name]: await read(payload) } : read(route.input))
-    return { ...(request.body.length > 0 ? await fromBody() : {}), ...this.bindings(route, request) }
+    const body = request.body.length > 0 ? await this.readBody(route.input, request.body) : {}
+    return { ...body, ...this.readBindings(route, request) }
   }
 
   encode(route: Route, output: Members): Response {
@@ -59,7 +57,7 @@ export class Codec {
       headers[httpHeader] = String(members[name])
       members[name] = undefined
     }
-    return { status: route.status, headers, body: route.status === 204 ? '' : this.body(route, members) }
+    return { status: route.status, headers, body: route.status === 204 ? '' : this.writeBody(route, members) }
   }
 
   error(code: string, message: string, status: number): Response {
@@ -75,39 +73,51 @@ export class Codec {
     return { status, headers, body: JSON.stringify({ __type: code, message }) }
   }
 
-  private bindings(route: Route, { url, headers }: Request): Members {
+  private async readBody(input: NormalizedSchema, body: Buffer): Promise<Members> {
+    const read = (schema: NormalizedSchema) => this.codec.createDeserializer().read(schema, body)
+    const payload = payloadOf(input)
+    if (!payload) return read(input)
+    const [name, schema] = payload
+    return { [name]: schema.isBlobSchema() ? body : await read(schema) }
+  }
+
+  /** The members that travel in the path, the query string or a header. */
+  private readBindings(route: Route, { url, headers }: Request): Members {
     const labels = route.http?.path.exec(url.pathname)?.groups ?? {}
+    const textsOf = (name: string, member: NormalizedSchema): string[] => {
+      const { httpQuery, httpHeader } = member.getMergedTraits()
+      if (labels[name]) return [decodeURIComponent(labels[name])]
+      if (httpQuery) return url.searchParams.getAll(httpQuery)
+      return httpHeader ? [headers[httpHeader.toLowerCase()] || []].flat() : []
+    }
     const bound: Members = {}
     for (const [name, member] of route.input.structIterator()) {
-      const { httpQuery, httpHeader } = member.getMergedTraits()
-      const label = labels[name]
-      const header = httpHeader && headers[httpHeader.toLowerCase()]
-      const texts = label
-        ? [decodeURIComponent(label)]
-        : httpQuery
-          ? url.searchParams.getAll(httpQuery)
-          : [header || []].flat()
+      const texts = textsOf(name, member)
       if (texts[0] === undefined) continue
       bound[name] = member.isListSchema() ? texts : this.strings.read(member, texts[0])
     }
     return bound
   }
 
-  private body({ operation, output }: Route, members: Members): string | Uint8Array {
+  private writeBody({ operation, output }: Route, members: Members): string | Uint8Array {
     const write = (schema: NormalizedSchema, value: unknown) => {
       const serializer = this.codec.createSerializer()
       serializer.write(schema, value)
       return serializer.flush()
     }
-    const [name, payload] = payloadOf(output) ?? []
-    if (name && payload)
-      return payload.isBlobSchema() ? (members[name] as Uint8Array) : write(payload, members[name])
+    const payload = payloadOf(output)
+    if (payload) {
+      const [name, schema] = payload
+      return schema.isBlobSchema() ? (members[name] as Uint8Array) : write(schema, members[name])
+    }
     const text = output.isStructSchema() && !output.isUnitSchema() ? String(write(output, members)) : ''
     if (this.protocol !== 'query') return text
+    // The serialiser names the root element after the shape, where the query protocol has an envelope.
     const content = /^<[^>]*[^/]>(.*)<\/[^>]*>$/s.exec(text)?.[1] ?? ''
     return `<${operation}Response><${operation}Result>${content}</${operation}Result></${operation}Response>`
   }
 }
 
+/** The member that is the whole body, if there is one. */
 const payloadOf = (schema: NormalizedSchema) =>
   [...schema.structIterator()].find(([, member]) => member.getMergedTraits().httpPayload)

@@ -15,32 +15,51 @@ export interface Route {
   output: NormalizedSchema
   required: string[]
   status: number
-  http?: { method: string; path: RegExp; query: URLSearchParams; weight: number }
+  http?: HttpBinding
 }
 
+interface HttpBinding {
+  method: string
+  /** It has a named group for each label. */
+  path: RegExp
+  /** What the query string must hold. */
+  query: URLSearchParams
+  /** Of two routes that match, the more specific wins. */
+  specificity: number
+}
+
+/** Smithy's code for the shape of an operation. */
 const OPERATION = 9
 
-const unwrap = (ref: unknown) => (typeof ref === 'function' ? ref() : ref)
-
-function toRoute([, , operation, traits, input, output]: StaticOperationSchema): Route {
-  const [method, template, status = 200] = (typeof traits === 'object' && traits.http) || []
-  const shape = unwrap(input) as StaticStructureSchema
-  const route = {
-    operation,
-    status,
-    input: NormalizedSchema.of(input),
-    output: NormalizedSchema.of(output),
-    // A shape lists its required members first, and then says how many they are.
-    required: Array.isArray(shape) ? shape[4].slice(0, shape[6] ?? 0) : [],
-  }
-  if (!method || !template) return route
+/** From a template such as `/2020-05-31/distribution/{Id}/config`, or `/tagging?Operation=Tag`. */
+function bindingOf(method: string, template: string): HttpBinding {
   const [path = '', search] = template.split('?')
   const pattern = path
     .replace(/\/$/, '')
     .replace(/\{(\w+)(\+?)\}/g, (_, name, greedy) => `(?<${name}>${greedy ? '.+' : '[^/]+'})`)
   const query = new URLSearchParams(search)
-  const weight = path.replace(/\{.*?\}/g, '').length + 100 * query.size
-  return { ...route, http: { method, path: new RegExp(`^${pattern}/?$`), query, weight } }
+  const literal = path.replace(/\{.*?\}/g, '')
+  return { method, path: new RegExp(`^${pattern}/?$`), query, specificity: literal.length + 100 * query.size }
+}
+
+/** A shape lists its required members first, and then says how many they are. */
+function requiredIn(reference: unknown): string[] {
+  const shape: StaticStructureSchema = typeof reference === 'function' ? reference() : reference
+  if (!Array.isArray(shape)) return []
+  const [, , , , members, , required = 0] = shape
+  return members.slice(0, required)
+}
+
+function toRoute([, , operation, traits, input, output]: StaticOperationSchema): Route {
+  const [method, template, status = 200] = (typeof traits === 'object' && traits.http) || []
+  return {
+    operation,
+    status,
+    input: NormalizedSchema.of(input),
+    output: NormalizedSchema.of(output),
+    required: requiredIn(input),
+    http: method && template ? bindingOf(method, template) : undefined,
+  }
 }
 
 /** Finds the operation of a request from the shapes that an SDK client exports. */
@@ -53,17 +72,16 @@ export class Router {
   ) {
     const operations = Object.values(sdk).filter((each) => Array.isArray(each) && each[0] === OPERATION)
     this.routes = (operations as StaticOperationSchema[]).map(toRoute)
-    this.routes.sort((a, b) => (b.http?.weight ?? 0) - (a.http?.weight ?? 0))
+    this.routes.sort((a, b) => (b.http?.specificity ?? 0) - (a.http?.specificity ?? 0))
   }
 
   find({ method, url, headers, body }: Request): Route | undefined {
     if (this.protocol.startsWith('rest')) {
-      const asked = (key: string, value: string) => (url.searchParams.get(key) ?? undefined) === value
       return this.routes.find(
         ({ http }) =>
           http?.method === method &&
           http.path.test(url.pathname) &&
-          [...http.query].every((pair) => asked(...pair)),
+          [...http.query].every(([key, value]) => url.searchParams.get(key) === value),
       )
     }
     const name =
