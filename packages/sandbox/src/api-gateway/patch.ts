@@ -1,5 +1,5 @@
 import type { PatchOperation } from '@aws-sdk/client-api-gateway'
-import { badRequest } from './common.ts'
+import { badRequest } from './checks.ts'
 
 const NUMBERS = /^(timeoutInMillis|minimumCompressionSize|authorizerResultTtlInSeconds)$/
 const BOOLEANS =
@@ -10,7 +10,10 @@ const unescapePointer = (part: string) => part.replaceAll('~1', '/').replaceAll(
 
 type Members = Record<string, unknown>
 
-/** REST's updates: values are always text, and a list is addressed by its items. `flags` is a map of booleans. */
+/**
+ * REST's updates: values are always text, and a list is addressed by its items.
+ * `flags` names the member, if any, that is a map of booleans.
+ */
 export function patch<T extends object>(target: T, operations: PatchOperation[] = [], flags?: string): T {
   const patched = structuredClone(target)
   for (const operation of operations) patchOnce(patched as Members, operation, flags)
@@ -24,7 +27,7 @@ function patchOnce(target: Members, { op, path = '', value }: PatchOperation, fl
   let parent = target
   while (parts.length > 1 && !LISTS.test(parts[0] as string)) {
     const name = parts.shift() as string
-    parent[name] ??= {}
+    if (!Object.hasOwn(parent, name) || parent[name] === undefined) parent[name] = {}
     parent = parent[name] as Members
   }
   const [name = '', item = value] = parts

@@ -9,7 +9,9 @@ import type {
   RestApi,
   Stage,
 } from '@aws-sdk/client-api-gateway'
-import { notFound, Table } from './common.ts'
+import { page } from '../paging.ts'
+import { badRequest, notFound } from './checks.ts'
+import { Table } from './table.ts'
 
 /** An API's definition at one moment: what a deployment holds, and a stage serves. */
 export interface RestSnapshot {
@@ -56,3 +58,9 @@ export class RestApiState {
 }
 
 export type FindApi = (input: { restApiId: string }) => RestApiState
+
+export function listing<Item>(all: Item[], { position, limit = 25 }: { position?: string; limit?: number }) {
+  if (limit > 500) badRequest('The limit may be at most 500')
+  const [items, next] = page(all, position, limit)
+  return { items, position: next }
+}

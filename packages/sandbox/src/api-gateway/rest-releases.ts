@@ -1,10 +1,9 @@
 import type { APIGateway, CreateDeploymentRequest, Stage } from '@aws-sdk/client-api-gateway'
 import type { Place } from '../place.ts'
 import type { Operations } from '../service.ts'
-import { badRequest, checkVariables, conflict, STAGES_IN_THE_WAY, withTags } from './common.ts'
+import { badRequest, checkVariables, conflict, STAGES_IN_THE_WAY, withTags } from './checks.ts'
 import { patch } from './patch.ts'
-import type { FindApi, RestApiState, RestSnapshot } from './rest-api.ts'
-import { listing } from './rest-parts.ts'
+import { type FindApi, listing, type RestApiState, type RestSnapshot } from './rest-api.ts'
 import { patchedStage } from './rest-stage-patch.ts'
 
 function checkDeployable({ api, methods }: RestSnapshot): void {
@@ -24,7 +23,7 @@ function checkTarget(
   if (canarySettings && !stages.has(stageName)) {
     refuse(`Stage ${stageName} must already be created before making a canary release deployment`)
   }
-  if (!canarySettings && stages.has(stageName) && stages.get(stageName).canarySettings) {
+  if (!canarySettings && stages.find(stageName)?.canarySettings) {
     refuse(
       `Non canary deployment not supported on stage ${stageName} because Canary is enabled. Provide CanarySettings in deploymentInput.`,
     )
@@ -38,7 +37,7 @@ export function releaseOperations(place: Place, find: FindApi): Operations<APIGa
       if (id !== undefined && !api.deployments.has(id)) badRequest('Deployment id does not exist')
     }
     checkVariables(stage.variables)
-    const now = new Date(place.now())
+    const now = place.date()
     const defaults = {
       cacheClusterEnabled: false,
       tracingEnabled: false,
@@ -58,18 +57,13 @@ export function releaseOperations(place: Place, find: FindApi): Operations<APIGa
       const deployment = api.deployments.put(id, {
         id,
         description,
-        createdDate: new Date(place.now()),
+        createdDate: place.date(),
         snapshot,
       })
       if (!stageName) return deployment
-      const stage = api.stages.has(stageName) ? api.stages.get(stageName) : { stageName }
-      const variables = { ...stage.variables, ...input.variables }
-      store(
-        api,
-        canarySettings
-          ? { ...stage, canarySettings: { ...canarySettings, deploymentId: id } }
-          : { ...stage, variables, deploymentId: id },
-      )
+      const stage = api.stages.find(stageName) ?? { stageName }
+      if (canarySettings) store(api, { ...stage, canarySettings: { ...canarySettings, deploymentId: id } })
+      else store(api, { ...stage, variables: { ...stage.variables, ...input.variables }, deploymentId: id })
       return deployment
     },
     getDeployment: (input) => find(input).deployments.get(input.deploymentId),
@@ -96,9 +90,9 @@ export function releaseOperations(place: Place, find: FindApi): Operations<APIGa
       const api = find(at)
       const before = api.stages.get(stageName)
       const paths = patchOperations.map((operation) => operation.path)
-      const alone =
+      const repointsAlone =
         paths.includes('/deploymentId') && !paths.some((path) => path?.startsWith('/canarySettings'))
-      if (before.canarySettings && alone && place.is('apiGatewayRefusesRepointUnderCanary')) {
+      if (before.canarySettings && repointsAlone && place.is('apiGatewayRefusesRepointUnderCanary')) {
         badRequest(`Non canary deployment not supported on stage ${stageName} because Canary is enabled.`)
       }
       return store(api, patchedStage(before, patchOperations))

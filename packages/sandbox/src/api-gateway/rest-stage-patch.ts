@@ -1,5 +1,6 @@
 import type { MethodSetting, PatchOperation, Stage } from '@aws-sdk/client-api-gateway'
-import { badRequest, without } from './common.ts'
+import { without } from '../collections.ts'
+import { badRequest } from './checks.ts'
 import { patch } from './patch.ts'
 
 const METHOD_DEFAULTS: MethodSetting = {
@@ -26,6 +27,7 @@ const METHOD_SETTINGS: Record<string, [keyof MethodSetting, (value: string) => u
   'caching/ttlInSeconds': ['cacheTtlInSeconds', Number],
 }
 
+/** The paths that need no more than the general rules of a patch. */
 const PLAIN =
   /^\/(deploymentId|description|tracingEnabled|cacheClusterEnabled|cacheClusterSize|clientCertificateId|documentationVersion|variables\/\w+|accessLogSettings(\/(destinationArn|format))?)$/
 
@@ -42,15 +44,16 @@ export function patchedStage(before: Stage, operations: PatchOperation[]): Stage
   return stage
 }
 
+/** The path is a method's key, such as `~1orders/GET`, and then a setting, such as `caching/enabled`. */
 function patchMethod(stage: Stage, { op, path = '', value = '' }: PatchOperation): void {
   const [, key, setting] = /^\/(.+\/(?:[A-Z]+|\*))(?:\/(\w+\/\w+))?$/.exec(path) ?? []
-  const known = METHOD_SETTINGS[setting ?? '']
+  const [field, parse] = METHOD_SETTINGS[setting ?? ''] ?? []
   if (key && op === 'remove' && !setting) {
     if (!stage.methodSettings?.[key])
       badRequest(`Cannot remove method setting ${key} because there is no method setting for this method`)
     stage.methodSettings = without(stage.methodSettings, [key])
-  } else if (key && op === 'replace' && known) {
-    const updated = { ...METHOD_DEFAULTS, ...stage.methodSettings?.[key], [known[0]]: known[1](value) }
+  } else if (key && op === 'replace' && field && parse) {
+    const updated = { ...METHOD_DEFAULTS, ...stage.methodSettings?.[key], [field]: parse(value) }
     stage.methodSettings = { ...stage.methodSettings, [key]: updated }
   } else badRequest(`Invalid method setting path: ${path}`)
 }

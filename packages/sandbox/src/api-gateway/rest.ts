@@ -1,57 +1,44 @@
-import type { APIGateway } from '@aws-sdk/client-api-gateway'
-import type { Place } from '../place.ts'
+import type { APIGateway, RestApi, Stage } from '@aws-sdk/client-api-gateway'
+import { without } from '../collections.ts'
 import type { Operations, SimulatedService } from '../service.ts'
-import { gatewayService, parseArn, Table, without, withTags } from './common.ts'
+import { withTags } from './checks.ts'
+import { Apis, gatewayService } from './gateway.ts'
 import { patch } from './patch.ts'
-import { type FindApi, RestApiState, type RestSnapshot } from './rest-api.ts'
-import { listing, partOperations, routeOperations } from './rest-parts.ts'
+import { type FindApi, listing, RestApiState, type RestSnapshot } from './rest-api.ts'
+import { partOperations } from './rest-parts.ts'
 import { releaseOperations } from './rest-releases.ts'
+import { routeOperations } from './rest-routes.ts'
 
-class RestApis {
-  private readonly apis = new Table<RestApiState>('API')
-  readonly operations: Operations<APIGateway>
-  readonly views = { serving: ({ apiId = '', stage = '' }) => this.serving(apiId, stage) }
+class RestApis extends Apis<RestApi, Stage, RestApiState> {
+  private readonly find: FindApi = ({ restApiId }) => this.api(restApiId)
 
-  constructor(private readonly place: Place) {
-    const find: FindApi = ({ restApiId }) => this.api(restApiId)
-    const tagged = (arn: string) => {
-      const [apiId, stage] = parseArn(arn)
-      return stage ? this.api(apiId).stages.get(stage) : this.api(apiId).api
-    }
-    this.operations = {
-      createRestApi: (input) => this.create(input),
-      getRestApi: (input) => find(input).api,
-      getRestApis: (input) =>
-        listing(
-          this.apis.all().map((each) => each.api),
-          input,
-        ),
-      updateRestApi: (input) => patch(find(input).api, input.patchOperations),
-      deleteRestApi: (input) => this.apis.delete(input.restApiId),
-      getTags: ({ resourceArn }) => ({ tags: tagged(resourceArn).tags }),
-      tagResource({ resourceArn, tags }) {
-        tagged(resourceArn).tags = withTags(tagged(resourceArn).tags, tags)
-      },
-      untagResource({ resourceArn, tagKeys }) {
-        tagged(resourceArn).tags = without(tagged(resourceArn).tags, tagKeys)
-      },
-      ...routeOperations(place, find),
-      ...partOperations(place, find),
-      ...releaseOperations(place, find),
-    }
-  }
-
-  api(id: string): RestApiState {
-    return this.apis.get(id, ` ${this.place.account}:${id}`)
+  readonly operations: Operations<APIGateway> = {
+    createRestApi: (input) => this.create(input),
+    getRestApi: (input) => this.find(input).api,
+    getRestApis: (input) => listing(this.all(), input),
+    updateRestApi: (input) => patch(this.find(input).api, input.patchOperations),
+    deleteRestApi: (input) => this.apis.delete(input.restApiId),
+    getTags: ({ resourceArn }) => ({ tags: this.tagged(resourceArn).tags }),
+    tagResource: ({ resourceArn, tags }) => {
+      const resource = this.tagged(resourceArn)
+      resource.tags = withTags(resource.tags, tags)
+    },
+    untagResource: ({ resourceArn, tagKeys }) => {
+      const resource = this.tagged(resourceArn)
+      resource.tags = without(resource.tags, tagKeys)
+    },
+    ...routeOperations(this.place, this.find),
+    ...partOperations(this.place, this.find),
+    ...releaseOperations(this.place, this.find),
   }
 
   /** The snapshot that answers a stage's requests, canary aside. */
   serving(apiId: string, stage: string): RestSnapshot | undefined {
     const { stages, deployments } = this.api(apiId)
-    return stages.has(stage) ? deployments.get(stages.get(stage).deploymentId as string).snapshot : undefined
+    return deployments.find(stages.find(stage)?.deploymentId)?.snapshot
   }
 
-  private create(settings: RestApiState['api']) {
+  private create(settings: RestApi) {
     const { place } = this
     const [id, rootResourceId] = [place.id(10), place.id(10)]
     const state = new RestApiState({
@@ -62,7 +49,7 @@ class RestApis {
       ...settings,
       id,
       rootResourceId,
-      createdDate: new Date(place.now()),
+      createdDate: place.date(),
     })
     state.resources.put(rootResourceId, { id: rootResourceId, path: '/' })
     for (const name of ['Empty', 'Error']) {

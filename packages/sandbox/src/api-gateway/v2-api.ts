@@ -11,7 +11,7 @@ import type {
 } from '@aws-sdk/client-apigatewayv2'
 import { page } from '../paging.ts'
 import type { Place } from '../place.ts'
-import { Table } from './common.ts'
+import { Table } from './table.ts'
 
 /** An API's definition at one moment: what a deployment holds, and a stage serves. */
 export interface V2Snapshot {
@@ -38,8 +38,7 @@ export class V2ApiState {
   snapshot(): V2Snapshot {
     const { Tags, Name, Description, ...api } = this.api
     const routes = this.routes.all().map((route) => {
-      const id = route.Target?.replace('integrations/', '') ?? ''
-      const target = this.integrations.has(id) ? this.integrations.get(id) : undefined
+      const target = this.integrations.find(route.Target?.replace('integrations/', ''))
       const integration = target && { ...target, responses: target.responses.all() }
       return [route.RouteKey, { ...route, responses: route.responses.all(), integration }]
     })

@@ -1,13 +1,15 @@
 import type { ApiGatewayV2 } from '@aws-sdk/client-apigatewayv2'
 import type { Place } from '../place.ts'
 import type { Operations } from '../service.ts'
-import { badRequest, conflict, Table } from './common.ts'
+import { badRequest, conflict } from './checks.ts'
+import { Table } from './table.ts'
 import { type FindApi, listing } from './v2-api.ts'
 
 type Input = Record<string, string> & { ApiId: string }
 
 /** Routes, integrations, their responses, authorizers and models, which v2 treats all alike. */
 export function partOperations(place: Place, find: FindApi): Operations<ApiGatewayV2> {
+  /** The five operations on one sort of part, such as `createRoute` and `getRoutes`. */
   function collection(
     noun: string,
     tableOf: (input: Input) => Table<object>,
@@ -33,9 +35,8 @@ export function partOperations(place: Place, find: FindApi): Operations<ApiGatew
       : badRequest('This operation is restricted to APIs with a protocol type of WEBSOCKET')
 
   const routeDefaults = (input: Input) => {
-    const taken = find(input)
-      .routes.all()
-      .some((route) => route.RouteKey === input.RouteKey)
+    const { routes } = find(input)
+    const taken = routes.all().some((route) => route.RouteKey === input.RouteKey)
     if (taken) conflict(`Route with key ${input.RouteKey} already exists for this API`)
     return { ApiKeyRequired: false, AuthorizationType: 'NONE', responses: new Table('Route Response') }
   }

@@ -1,10 +1,12 @@
 import type { ApiGatewayV2, Stage } from '@aws-sdk/client-apigatewayv2'
+import { without } from '../collections.ts'
 import type { Place } from '../place.ts'
 import { fail, type Operations } from '../service.ts'
-import { badRequest, checkVariables, conflict, STAGES_IN_THE_WAY, without, withTags } from './common.ts'
+import { SECOND } from '../time.ts'
+import { badRequest, checkVariables, conflict, STAGES_IN_THE_WAY, withTags } from './checks.ts'
 import { type FindApi, listing, type V2ApiState } from './v2-api.ts'
 
-const PENDING_FOR = 3000
+const PENDING_FOR = 3 * SECOND
 
 /** Why the API cannot be deployed, if it cannot. */
 export function refusal(place: Place, api: V2ApiState): string | undefined {
@@ -23,12 +25,20 @@ export function deploy(
   details: { Description?: string; AutoDeployed: boolean },
 ) {
   const DeploymentId = place.id(6)
-  const created = { ...details, DeploymentId, CreatedDate: new Date(place.now()), snapshot: api.snapshot() }
+  const created = { ...details, DeploymentId, CreatedDate: place.date(), snapshot: api.snapshot() }
   return api.deployments.put(DeploymentId, { ...created, DeploymentStatus: 'DEPLOYED' })
+}
+
+function checkRouteKeys(api: V2ApiState, { RouteSettings = {} }: Stage): void {
+  const keys = api.routes.all().map((route) => route.RouteKey)
+  const unknown = Object.keys(RouteSettings).find((key) => !keys.includes(key))
+  if (unknown)
+    fail('NotFoundException', `Unable to find Route by key ${unknown} within the provided RouteSettings`)
 }
 
 /** Deployments and stages. */
 export function releaseOperations(place: Place, find: FindApi): Operations<ApiGatewayV2> {
+  /** `stage` is what it will be, and `asked` is what the request said. */
   function store(api: V2ApiState, stage: Stage, asked: Stage): Stage {
     const { DeploymentId } = asked
     if (DeploymentId && stage.AutoDeploy) {
@@ -39,18 +49,14 @@ export function releaseOperations(place: Place, find: FindApi): Operations<ApiGa
     if (DeploymentId && api.deployments.get(DeploymentId).DeploymentStatus !== 'DEPLOYED') {
       badRequest(`Deployment ${DeploymentId} is not deployed`)
     }
-    const checked =
-      asked.RouteSettings || place.is('apiGatewayV2ChecksLeftoverRoutes') ? stage.RouteSettings : {}
-    const keys = api.routes.all().map((route) => route.RouteKey)
-    const unknown = Object.keys(checked ?? {}).find((key) => !keys.includes(key))
-    if (unknown)
-      fail('NotFoundException', `Unable to find Route by key ${unknown} within the provided RouteSettings`)
+    if (asked.RouteSettings || place.is('apiGatewayV2ChecksLeftoverRoutes')) checkRouteKeys(api, stage)
     checkVariables(stage.StageVariables)
+    // An empty value removes a variable.
     const variables = Object.entries(stage.StageVariables ?? {}).filter(([, value]) => value !== '')
     const stored = {
       ...stage,
       StageVariables: Object.fromEntries(variables),
-      LastUpdatedDate: new Date(place.now()),
+      LastUpdatedDate: place.date(),
     }
     return api.stages.put(stage.StageName as string, stored)
   }
@@ -76,13 +82,9 @@ export function releaseOperations(place: Place, find: FindApi): Operations<ApiGa
     updateDeployment: ({ Description, ...at }) =>
       Object.assign(find(at).deployments.get(at.DeploymentId), { Description }),
     deleteDeployment({ DeploymentId, ...at }) {
-      if (
-        find(at)
-          .stages.all()
-          .some((stage) => stage.DeploymentId === DeploymentId)
-      )
-        badRequest(STAGES_IN_THE_WAY)
-      find(at).deployments.delete(DeploymentId)
+      const { stages, deployments } = find(at)
+      if (stages.all().some((stage) => stage.DeploymentId === DeploymentId)) badRequest(STAGES_IN_THE_WAY)
+      deployments.delete(DeploymentId)
     },
 
     createStage({ ApiId, ...asked }) {
@@ -90,7 +92,7 @@ export function releaseOperations(place: Place, find: FindApi): Operations<ApiGa
       if (api.stages.has(asked.StageName)) conflict('Stage already exists')
       const DefaultRouteSettings = { DetailedMetricsEnabled: false, ...asked.DefaultRouteSettings }
       const stage = { RouteSettings: {}, ...asked, DefaultRouteSettings, Tags: withTags({}, asked.Tags) }
-      return store(api, { ...stage, CreatedDate: new Date(place.now()) }, asked)
+      return store(api, { ...stage, CreatedDate: place.date() }, asked)
     },
     getStage: stageOf,
     getStages: (input) => listing(place, find(input).stages.all(), input),
@@ -113,7 +115,8 @@ export function releaseOperations(place: Place, find: FindApi): Operations<ApiGa
     },
     deleteStage: (input) => find(input).stages.delete(input.StageName),
     deleteRouteSettings(input) {
-      stageOf(input).RouteSettings = without(stageOf(input).RouteSettings, [input.RouteKey])
+      const stage = stageOf(input)
+      stage.RouteSettings = without(stage.RouteSettings, [input.RouteKey])
     },
     deleteAccessLogSettings(input) {
       stageOf(input).AccessLogSettings = undefined

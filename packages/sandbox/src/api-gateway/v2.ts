@@ -1,61 +1,45 @@
 import { isDeepStrictEqual } from 'node:util'
-import type { ApiGatewayV2, CreateApiRequest } from '@aws-sdk/client-apigatewayv2'
-import type { Place } from '../place.ts'
+import type { Api, ApiGatewayV2, CreateApiRequest, Stage } from '@aws-sdk/client-apigatewayv2'
+import { without } from '../collections.ts'
 import type { Operations, SimulatedService } from '../service.ts'
-import { gatewayService, parseArn, Table, without, withTags } from './common.ts'
+import { SECOND } from '../time.ts'
+import { withTags } from './checks.ts'
+import { Apis, gatewayService } from './gateway.ts'
 import { type FindApi, listing, V2ApiState, type V2Snapshot } from './v2-api.ts'
 import { partOperations } from './v2-parts.ts'
 import { deploy, refusal, releaseOperations } from './v2-releases.ts'
 
-const AUTO_DEPLOY_DELAY = 2000
+const AUTO_DEPLOY_DELAY = 2 * SECOND
 
-class V2Apis {
-  private readonly apis = new Table<V2ApiState>('API')
+class V2Apis extends Apis<Api, Stage, V2ApiState> {
   private readonly watched = new Set<V2ApiState>()
-  readonly operations: Operations<ApiGatewayV2>
-  readonly views = { serving: ({ apiId = '', stage = '' }) => this.serving(apiId, stage) }
+  private readonly find: FindApi = ({ ApiId }) => this.watch(this.api(ApiId))
 
-  constructor(private readonly place: Place) {
-    const find: FindApi = ({ ApiId }) => this.watch(this.api(ApiId))
-    const tagged = (arn: string) => {
-      const [apiId, stage] = parseArn(arn)
-      return stage ? this.api(apiId).stages.get(stage) : this.api(apiId).api
-    }
-    this.operations = {
-      createApi: (input) => this.create(input),
-      getApi: (input) => find(input).api,
-      getApis: (input) =>
-        listing(
-          place,
-          this.apis.all().map((each) => each.api),
-          input,
-        ),
-      updateApi: (input) => Object.assign(find(input).api, input),
-      deleteApi: (input) => this.apis.delete(input.ApiId),
-      deleteCorsConfiguration(input) {
-        find(input).api.CorsConfiguration = undefined
-      },
-      getTags: ({ ResourceArn }) => ({ Tags: tagged(ResourceArn).Tags }),
-      tagResource({ ResourceArn, Tags }) {
-        tagged(ResourceArn).Tags = withTags(tagged(ResourceArn).Tags, Tags)
-      },
-      untagResource({ ResourceArn, TagKeys }) {
-        tagged(ResourceArn).Tags = without(tagged(ResourceArn).Tags, TagKeys)
-      },
-      ...partOperations(place, find),
-      ...releaseOperations(place, find),
-    }
+  readonly operations: Operations<ApiGatewayV2> = {
+    createApi: (input) => this.create(input),
+    getApi: (input) => this.find(input).api,
+    getApis: (input) => listing(this.place, this.all(), input),
+    updateApi: (input) => Object.assign(this.find(input).api, input),
+    deleteApi: (input) => this.apis.delete(input.ApiId),
+    deleteCorsConfiguration: (input) => {
+      this.find(input).api.CorsConfiguration = undefined
+    },
+    getTags: ({ ResourceArn }) => ({ Tags: this.tagged(ResourceArn).Tags }),
+    tagResource: ({ ResourceArn, Tags }) => {
+      const resource = this.tagged(ResourceArn)
+      resource.Tags = withTags(resource.Tags, Tags)
+    },
+    untagResource: ({ ResourceArn, TagKeys }) => {
+      const resource = this.tagged(ResourceArn)
+      resource.Tags = without(resource.Tags, TagKeys)
+    },
+    ...partOperations(this.place, this.find),
+    ...releaseOperations(this.place, this.find),
   }
 
-  api(id: string): V2ApiState {
-    return this.apis.get(id, ` ${this.place.account}:${id}`)
-  }
-
-  /** The snapshot that answers a stage's requests. */
   serving(apiId: string, stage: string): V2Snapshot | undefined {
     const { stages, deployments } = this.api(apiId)
-    const id = stages.has(stage) ? stages.get(stage).DeploymentId : undefined
-    return id ? deployments.get(id).snapshot : undefined
+    return deployments.find(stages.find(stage)?.DeploymentId)?.snapshot
   }
 
   /** Shortly after any call, each autoDeploy stage catches up with its API. */
@@ -65,7 +49,7 @@ class V2Apis {
     this.place.after(AUTO_DEPLOY_DELAY, () => {
       this.watched.delete(api)
       for (const stage of api.stages.all().filter((each) => each.AutoDeploy)) {
-        const served = stage.DeploymentId && api.deployments.get(stage.DeploymentId).snapshot
+        const served = api.deployments.find(stage.DeploymentId)?.snapshot
         if (refusal(this.place, api) || isDeepStrictEqual(served, api.snapshot())) continue
         stage.DeploymentId = deploy(this.place, api, { AutoDeployed: true }).DeploymentId
       }
@@ -84,7 +68,7 @@ class V2Apis {
       RouteSelectionExpression: settings.RouteSelectionExpression ?? '$request.method $request.path',
       ApiId,
       ApiEndpoint: `${scheme}://${ApiId}.execute-api.${place.region}.amazonaws.com`,
-      CreatedDate: new Date(place.now()),
+      CreatedDate: place.date(),
     })
     return this.apis.put(ApiId, state).api
   }
