@@ -1,4 +1,4 @@
-import { digestOf, ecr } from '../ecr/registry.ts'
+import { digestOf, ecr } from '../ecr/ecr.ts'
 import type { Place } from '../place.ts'
 
 export interface Pulled {

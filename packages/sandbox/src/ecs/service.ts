@@ -9,7 +9,7 @@ import type {
   TaskDefinition,
   UpdateServiceRequest,
 } from '@aws-sdk/client-ecs'
-import { digestOf } from '../ecr/registry.ts'
+import { digestOf } from '../ecr/ecr.ts'
 import type { Place } from '../place.ts'
 import { fail } from '../service.ts'
 import { arnOf, given, invalid, SECOND, shuffled, withTags } from './common.ts'

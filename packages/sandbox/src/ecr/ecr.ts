@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import type { ECR, ImageIdentifier } from '@aws-sdk/client-ecr'
 import type { Place } from '../place.ts'
 import { Fault, fail, type Operations, type SimulatedService } from '../service.ts'
 
-export interface StoredImage {
+interface StoredImage {
   digest: string
   manifest: string
   tags: Set<string>
@@ -12,8 +12,7 @@ export interface StoredImage {
   pushedAt: Date
 }
 
-export const digestOf = (content: string): string =>
-  `sha256:${createHash('sha256').update(content).digest('hex')}`
+export const digestOf = (content: string): string => `sha256:${hash('sha256', content)}`
 
 const matches = (image: StoredImage, { imageTag, imageDigest }: ImageIdentifier) =>
   (!imageDigest || image.digest === imageDigest) && (!imageTag || image.tags.has(imageTag))
@@ -77,11 +76,14 @@ class Registry {
       },
       batchDeleteImage: ({ repositoryName, imageIds }) => {
         const { found, failures } = this.select(repositoryName, imageIds)
-        const all = this.images(repositoryName)
+        const deleted = new Set<StoredImage>()
+        // Deleting by tag removes only the tag, unless it was the image's last.
         for (const { id, image } of found) {
           image.tags.delete(id.imageTag ?? '')
-          if (id.imageDigest || image.tags.size === 0) all.splice(all.indexOf(image), 1)
+          if (id.imageDigest || image.tags.size === 0) deleted.add(image)
         }
+        const kept = this.images(repositoryName).filter((image) => !deleted.has(image))
+        this.repositories.set(repositoryName, kept)
         return { imageIds: found.map(({ id }) => id), failures }
       },
     }
@@ -114,7 +116,7 @@ class Registry {
     return {
       repositoryName,
       registryId: account,
-      repositoryArn: `arn:aws:ecr:${region}:${account}:repository/${repositoryName}`,
+      repositoryArn: this.place.arn('ecr', `repository/${repositoryName}`),
       repositoryUri: `${account}.dkr.ecr.${region}.amazonaws.com/${repositoryName}`,
     }
   }
@@ -138,11 +140,15 @@ class Registry {
   private store(repository: string, manifest: string, tag: string | undefined): string {
     const all = this.images(repository)
     const digest = digestOf(manifest)
-    if (!all.some((image) => image.digest === digest)) {
-      const pushedAt = new Date(this.place.now())
-      all.push({ digest, manifest, tags: new Set(), firstTag: tag ?? '', pushedAt })
+    let image = all.find((each) => each.digest === digest)
+    if (!image) {
+      image = { digest, manifest, tags: new Set(), firstTag: tag ?? '', pushedAt: this.place.date() }
+      all.push(image)
     }
-    for (const image of tag ? all : []) image.tags[image.digest === digest ? 'add' : 'delete'](tag as string)
+    if (tag) {
+      for (const each of all) if (each !== image) each.tags.delete(tag)
+      image.tags.add(tag)
+    }
     return digest
   }
 }
