@@ -16,7 +16,7 @@ class Alarms {
     putCompositeAlarm: (input) => this.put(input),
     setAlarmState: ({ AlarmName, StateValue, StateReason }) => {
       const alarm = this.alarms.get(AlarmName) ?? fail('ResourceNotFound', `No alarm ${AlarmName}`)
-      Object.assign(alarm, { StateValue, StateReason, StateUpdatedTimestamp: new Date(this.place.now()) })
+      Object.assign(alarm, { StateValue, StateReason, StateUpdatedTimestamp: this.place.date() })
     },
     deleteAlarms: ({ AlarmNames }) => {
       for (const name of AlarmNames) this.alarms.delete(name)
@@ -35,14 +35,19 @@ class Alarms {
     },
   }
 
+  isFiring(name: string): boolean {
+    return this.alarms.get(name)?.StateValue === 'ALARM'
+  }
+
+  /** Putting an alarm again replaces all its settings, and keeps its state. */
   private put(alarm: Alarm & { AlarmName: string }): undefined {
-    const { region, account } = this.place
+    const old = this.alarms.get(alarm.AlarmName)
     this.alarms.set(alarm.AlarmName, {
-      AlarmArn: `arn:aws:cloudwatch:${region}:${account}:alarm:${alarm.AlarmName}`,
-      StateValue: 'INSUFFICIENT_DATA',
-      StateReason: 'Unchecked: Initial alarm creation',
-      ...this.alarms.get(alarm.AlarmName),
       ...alarm,
+      AlarmArn: this.place.arn('cloudwatch', `alarm:${alarm.AlarmName}`),
+      StateValue: old?.StateValue ?? 'INSUFFICIENT_DATA',
+      StateReason: old?.StateReason ?? 'Unchecked: Initial alarm creation',
+      StateUpdatedTimestamp: old?.StateUpdatedTimestamp,
     })
   }
 }
