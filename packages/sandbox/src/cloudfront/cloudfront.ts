@@ -8,11 +8,11 @@ import { lambda } from '../lambda/lambda.ts'
 import { page } from '../paging.ts'
 import type { Place } from '../place.ts'
 import { fail, type Operations, type SimulatedService } from '../service.ts'
+import { MINUTE } from '../time.ts'
 import { behavioursOf, checkShape, lambdasOf, versionsIn, withDefaults } from './config.ts'
 import { EdgeRules } from './edge-rules.ts'
 import { Replicas } from './replicas.ts'
 
-const MINUTE = 60_000
 const ID_ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789'
 const PAGE = 100
 const UPDATES_A_MINUTE = 3
@@ -24,6 +24,7 @@ interface State {
   config: DistributionConfig
   /** What every edge runs. It trails `config` by a deployment. */
   deployed?: DistributionConfig
+  /** Set while it is InProgress. */
   cancelDeployment?: () => void
   /** When it was changed, the latest first. */
   changes: number[]
@@ -35,8 +36,8 @@ class Distributions {
   readonly replicas: Replicas
   /** How long things take, in milliseconds. Replace either to set a scene. */
   readonly timing = {
-    deployment: (_distributionId: string) => (3 + 3 * this.place.random()) * MINUTE,
-    replicas: (_versionArn: string) => (20 + 160 * this.place.random()) * MINUTE,
+    deployment: (_distributionId: string) => this.place.between(3, 6) * MINUTE,
+    replicas: (_versionArn: string) => this.place.between(20, 180) * MINUTE,
   }
   readonly views = {
     serving: ({ id = '' }) => this.serving(id),
@@ -47,10 +48,10 @@ class Distributions {
     createDistributionWithTags: ({ DistributionConfigWithTags }) =>
       this.create(DistributionConfigWithTags.DistributionConfig as DistributionConfig),
     getDistribution: ({ Id }) => this.describe(this.find(Id)),
-    getDistributionConfig: ({ Id }) => ({
-      DistributionConfig: structuredClone(this.find(Id).config),
-      ETag: this.find(Id).etag,
-    }),
+    getDistributionConfig: ({ Id }) => {
+      const { config, etag } = this.find(Id)
+      return { DistributionConfig: structuredClone(config), ETag: etag }
+    },
     listDistributions: ({ Marker, MaxItems = PAGE }) => this.list(Marker, Math.min(MaxItems, PAGE)),
     updateDistribution: ({ Id, IfMatch, DistributionConfig }) =>
       this.update(this.match(Id, IfMatch), DistributionConfig),
@@ -101,7 +102,7 @@ class Distributions {
   private describe({ id, domain, etag, config, cancelDeployment, changes }: State) {
     const Distribution = {
       Id: id,
-      ARN: `arn:aws:cloudfront::${this.place.account}:distribution/${id}`,
+      ARN: this.place.globalArn('cloudfront', `distribution/${id}`),
       Status: cancelDeployment ? 'InProgress' : 'Deployed',
       LastModifiedTime: new Date(changes[0] ?? 0),
       InProgressInvalidationBatches: 0,
@@ -126,7 +127,7 @@ class Distributions {
   private create(config: DistributionConfig) {
     if ([...this.all.values()].some((each) => each.config.CallerReference === config.CallerReference))
       fail('DistributionAlreadyExists', 'The caller reference is associated with another distribution.')
-    this.check(config, false)
+    this.check(config, { updating: false })
     const state = {
       id: this.newId(),
       domain: `d${this.place.id(13)}.cloudfront.net`,
@@ -140,20 +141,18 @@ class Distributions {
 
   private update(state: State, config: DistributionConfig) {
     const { place } = this
-    if (
-      place.is('cloudfrontThrottlesUpdates') &&
-      (state.changes[UPDATES_A_MINUTE - 1] ?? 0) > place.now() - MINUTE
-    )
+    const recent = state.changes.filter((at) => at > place.now() - MINUTE)
+    if (place.is('cloudfrontThrottlesUpdates') && recent.length >= UPDATES_A_MINUTE)
       fail('Throttling', 'Rate exceeded', 400)
     if (place.is('cloudfrontRefusesUpdatesInProgress') && state.cancelDeployment)
       fail('IllegalUpdate', 'The distribution cannot be updated while it is being deployed.')
     if (config.CallerReference !== state.config.CallerReference)
       fail('IllegalUpdate', 'The update contains modifications that are not allowed.')
-    this.check(config, true)
+    this.check(config, { updating: true })
     return this.deploy(state, config)
   }
 
-  private check(config: DistributionConfig, updating: boolean): void {
+  private check(config: DistributionConfig, { updating }: { updating: boolean }): void {
     checkShape(config, updating)
     for (const association of behavioursOf(config).flatMap(lambdasOf)) this.rules.check(association)
   }

@@ -1,19 +1,22 @@
 import type { DefaultCacheBehavior, DistributionConfig } from '@aws-sdk/client-cloudfront'
 import { fail } from '../service.ts'
 
-export type Behaviour = DefaultCacheBehavior & { PathPattern?: string }
+type Behaviour = DefaultCacheBehavior & { PathPattern?: string }
 
 export const behavioursOf = (config: DistributionConfig | undefined): Behaviour[] =>
   config?.DefaultCacheBehavior ? [config.DefaultCacheBehavior, ...(config.CacheBehaviors?.Items ?? [])] : []
 
-export const lambdasOf = (behaviour: Behaviour | undefined) =>
-  behaviour?.LambdaFunctionAssociations?.Items ?? []
+export const lambdasOf = (behaviour: Behaviour) => behaviour.LambdaFunctionAssociations?.Items ?? []
 
 /** The ARNs of the function versions that a configuration names. */
-export const versionsIn = (config: DistributionConfig | undefined): string[] =>
+export const versionsIn = (config: DistributionConfig): string[] =>
   behavioursOf(config).flatMap((behaviour) =>
     lambdasOf(behaviour).map((each) => each.LambdaFunctionARN ?? ''),
   )
+
+export function refuse(message: string): never {
+  fail('InvalidLambdaFunctionAssociation', message)
+}
 
 const none = () => ({ Quantity: 0 })
 
@@ -78,7 +81,6 @@ function checkQuantities(value: unknown): void {
 }
 
 function checkEvents(behaviour: Behaviour): void {
-  const refuse = (message: string) => fail('InvalidLambdaFunctionAssociation', message)
   const lambdas = lambdasOf(behaviour)
   const functions = behaviour.FunctionAssociations?.Items ?? []
   const events = [...lambdas, ...functions].map((each) => each.EventType)

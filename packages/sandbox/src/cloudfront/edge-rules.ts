@@ -1,17 +1,16 @@
 import type { LambdaFunctionAssociation } from '@aws-sdk/client-cloudfront'
 import type { FunctionConfiguration } from '@aws-sdk/client-lambda'
+import { isEmpty } from '../collections.ts'
 import { lambda } from '../lambda/lambda.ts'
 import type { Place } from '../place.ts'
-import { Fault, fail } from '../service.ts'
+import { Fault } from '../service.ts'
+import { SECOND } from '../time.ts'
+import { refuse } from './config.ts'
 
 const MB = 1024 * 1024
 const LIMITS = { memory: 10_240, timeout: 30, code: 50 * MB }
 const OLD_VIEWER_LIMITS = { memory: 128, timeout: 5, code: MB }
-const TRUST_LAG = 45_000
-
-function refuse(message: string): never {
-  fail('InvalidLambdaFunctionAssociation', message)
-}
+const TRUST_LAG = 45 * SECOND
 
 /** Lambda takes any function. It is CloudFront that refuses an unsuitable one, when it is associated. */
 export class EdgeRules {
@@ -24,15 +23,16 @@ export class EdgeRules {
     const old = EventType?.startsWith('viewer') && this.place.is('cloudfrontOldViewerLimits')
     const most = old ? OLD_VIEWER_LIMITS : LIMITS
     const { State, MemorySize = 0, CodeSize = 0, Timeout = 0, Role = '' } = version
-    const atMost = (what: string, value: number, limit: number) =>
-      value > limit &&
+    const atMost = (what: string, value: number, limit: number) => {
+      if (value <= limit) return
       refuse(
         `The function ${what} for functions that are triggered by a CloudFront event: ${value} Max allowed: ${limit} Function: ${arn}`,
       )
+    }
 
     if (State !== 'Active')
       refuse(`The function must be in an Active state. The current state for function ${arn} is ${State}`)
-    if (Object.keys(version.Environment?.Variables ?? {}).length > 0)
+    if (!isEmpty(version.Environment?.Variables))
       refuse(`The function cannot have environment variables. Function: ${arn}`)
     if (version.Architectures?.includes('arm64'))
       refuse('Lambda@Edge does not support functions with an architecture of arm64')
@@ -51,9 +51,9 @@ export class EdgeRules {
   }
 
   private find(arn: string): FunctionConfiguration {
-    const [, , , region, account, , name = '', Qualifier = ''] = arn.split(':')
+    const [, , , region, account, , name = '', number = ''] = arn.split(':')
     if (region !== 'us-east-1') refuse(`The function must be in region 'us-east-1'. ARN: ${arn}`)
-    if (!/^\d+$/.test(Qualifier)) {
+    if (!/^\d+$/.test(number)) {
       refuse(
         `The function ARN must reference a specific function version. (The ARN must end with the version number.) ARN: ${arn}`,
       )
@@ -61,8 +61,7 @@ export class EdgeRules {
     if (account !== this.place.account)
       refuse(`The function must be in the distribution's account. ARN: ${arn}`)
     try {
-      const { getFunction } = this.place.get(lambda).operations
-      return getFunction?.({ FunctionName: name, Qualifier })?.Configuration ?? {}
+      return this.place.get(lambda).function(name).version(number).config
     } catch (error) {
       if (error instanceof Fault) refuse(`The function does not exist. Function: ${arn}`)
       throw error

@@ -3,7 +3,7 @@ import type { Place } from '../place.ts'
 /** The copies of function versions at the edge. They outlast the last association, and nobody can delete them. */
 export class Replicas {
   /** By a version's ARN: the distributions that hold it, and once there are none, how to stop its draining. */
-  private readonly versions = new Map<string, { holders: Set<string>; keep?: () => void }>()
+  private readonly versions = new Map<string, { holders: Set<string>; cancelDraining?: () => void }>()
 
   constructor(
     private readonly place: Place,
@@ -16,15 +16,18 @@ export class Replicas {
 
   all(): Record<string, 'associated' | 'draining'> {
     return Object.fromEntries(
-      [...this.versions].map(([arn, { keep }]) => [arn, keep ? 'draining' : 'associated']),
+      [...this.versions].map(([arn, { cancelDraining }]) => [
+        arn,
+        cancelDraining ? 'draining' : 'associated',
+      ]),
     )
   }
 
   /** A distribution needs these, as well as any that edges may still be running for it. */
   hold(distribution: string, arns: string[]): void {
     for (const arn of arns) {
-      const { holders = new Set<string>(), keep } = this.versions.get(arn) ?? {}
-      keep?.()
+      const { holders = new Set<string>(), cancelDraining } = this.versions.get(arn) ?? {}
+      cancelDraining?.()
       this.versions.set(arn, { holders: holders.add(distribution) })
     }
   }
@@ -32,8 +35,10 @@ export class Replicas {
   /** A distribution needs none but these any more. */
   release(distribution: string, except: string[] = []): void {
     for (const [arn, version] of this.versions) {
-      if (except.includes(arn) || !version.holders.delete(distribution) || version.holders.size > 0) continue
-      version.keep = this.place.after(this.linger(arn), () => this.versions.delete(arn))
+      if (except.includes(arn) || !version.holders.has(distribution)) continue
+      version.holders.delete(distribution)
+      if (version.holders.size === 0)
+        version.cancelDraining = this.place.after(this.linger(arn), () => this.versions.delete(arn))
     }
   }
 }

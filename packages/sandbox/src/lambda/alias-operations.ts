@@ -1,34 +1,12 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { Lambda } from '@aws-sdk/client-lambda'
+import { isEmpty } from '../collections.ts'
 import type { Operations } from '../service.ts'
 import { Alias } from './alias.ts'
-import { checkExclusive, checkProvisionable } from './concurrency-operations.ts'
 import { checkDescription, checkRevision, conflict, invalid, notFound, violation } from './errors.ts'
-import { LATEST, type LambdaFunction, revisionId } from './function.ts'
-import { pageOf } from './function-operations.ts'
-import type { Shares } from './pool.ts'
+import { pageOf } from './paging.ts'
 import type { Registry } from './registry.ts'
-
-function checkRouting(fn: LambdaFunction, version: string, weights: Shares): void {
-  const main = fn.version(version).config
-  const [extra, ...more] = Object.entries(weights)
-  if (!extra) return
-  const [other, weight] = extra
-  if (more.length > 0) invalid('Number of items in AdditionalVersionWeights cannot be greater than 1')
-  if (weight < 0 || weight > 1)
-    violation('routingConfig.additionalVersionWeights', weight, 'be from 0.0 to 1.0')
-  if (other === version) {
-    invalid(
-      `Invalid function version ${version}. Function version ${version} is already included in routing configuration.`,
-    )
-  }
-  if (version === LATEST || other === LATEST) {
-    invalid('$LATEST is not supported for an alias pointing to more than 1 version')
-  }
-  const { Role, DeadLetterConfig } = fn.version(other).config
-  if (Role !== main.Role || DeadLetterConfig?.TargetArn !== main.DeadLetterConfig?.TargetArn) {
-    invalid('The versions of a weighted alias must have the same role and dead-letter queue.')
-  }
-}
+import { checkExclusive, checkProvisionable, checkRouting } from './version-rules.ts'
 
 export function aliasOperations(registry: Registry): Operations<Lambda> {
   const { place } = registry
@@ -65,18 +43,20 @@ export function aliasOperations(registry: Registry): Operations<Lambda> {
       // A request without a routing configuration keeps the weights, even where they are Lambda's.
       const weights = RoutingConfig ? (RoutingConfig.AdditionalVersionWeights ?? {}) : alias.weights
       checkRouting(fn, version, weights)
-      const changed = version !== alias.version || JSON.stringify(weights) !== JSON.stringify(alias.weights)
-      const stillHeld = alias.holding && Object.keys(weights).length > 0
+      const changed = version !== alias.version || !isDeepStrictEqual(weights, alias.weights)
+      const stillHeld = alias.holding && !isEmpty(weights)
       if (stillHeld && (changed || place.is('lambdaRefusesEditsMidShift'))) {
         invalid('Invalid alias configuration for Provisioned Concurrency')
       }
-      for (const each of alias.pool && changed ? [version, ...Object.keys(weights)] : []) {
-        checkProvisionable(fn, each)
-        checkExclusive(fn, Name, each)
+      if (changed && alias.pool) {
+        for (const each of [version, ...Object.keys(weights)]) {
+          checkProvisionable(fn, each)
+          checkExclusive(fn, Name, each)
+        }
       }
       if (changed) alias.route(version, weights)
       alias.description = Description ?? alias.description
-      alias.revision = revisionId(place)
+      alias.revision = place.uuid()
       return alias.describe(weights)
     },
     deleteAlias({ FunctionName, Name }) {

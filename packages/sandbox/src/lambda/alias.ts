@@ -1,6 +1,8 @@
 import type { AliasConfiguration } from '@aws-sdk/client-lambda'
+import { isEmpty, sum } from '../collections.ts'
 import type { Place } from '../place.ts'
-import { type LambdaFunction, revisionId } from './function.ts'
+import { SECOND } from '../time.ts'
+import type { LambdaFunction } from './function.ts'
 import type { Pool, Shares, Watcher } from './pool.ts'
 
 /** Where an alias's invocations really go. */
@@ -14,7 +16,8 @@ export interface Traffic {
   coldInvocations: number
 }
 
-const rounded = (share: number) => Math.round(share * 1e6) / 1e6
+/** Rids a share of floating-point noise: 1 - 0.9 is to be 0.1. */
+const rounded = (share: number, decimals = 6) => Math.round(share * 10 ** decimals) / 10 ** decimals
 
 export class Alias implements Watcher {
   /** As GetAlias shows them: somebody's own, or Lambda's while it warms a version. */
@@ -22,6 +25,7 @@ export class Alias implements Watcher {
   /** The weights are Lambda's, and go when the pool is READY. */
   holding = false
   revision: string
+  /** Where invocations really go, which may trail what the alias shows. */
   private shares: Shares
   private coldInvocations = 0
   private countedAt: number
@@ -33,7 +37,7 @@ export class Alias implements Watcher {
     public version: string,
     public description: string,
   ) {
-    this.revision = revisionId(place)
+    this.revision = place.uuid()
     this.shares = { [version]: 1 }
     this.countedAt = place.now()
   }
@@ -43,30 +47,30 @@ export class Alias implements Watcher {
   }
 
   /** The division that its settings ask for. */
-  get wanted(): Shares {
+  private get wanted(): Shares {
     return this.holding ? { [this.version]: 1 } : this.shown
   }
 
   private get shown(): Shares {
-    const rest = Object.values(this.weights).reduce((left, weight) => left - weight, 1)
+    const rest = 1 - sum(Object.values(this.weights))
     const all = Object.entries({ ...this.weights, [this.version]: rounded(rest) })
     return Object.fromEntries(all.filter(([, share]) => share > 0))
   }
 
+  /** With provisioned concurrency, Lambda holds traffic on the busiest old version until the new one is warm. */
   route(version: string, weights: Shares): void {
     const { place, pool } = this
     this.changing()
-    const moved = version !== this.version
-    const [old] = Object.entries(this.shares)
-      .filter(([each]) => each !== version)
-      .sort(([, a], [, b]) => b - a)
-    const plain = Object.keys(weights).length === 0
-    const warm = (pool?.warm[version] ?? 0) >= (pool?.requested ?? 0)
-    const holds = (moved || place.is('lambdaHoldsCanaryTraffic')) && plain && !warm && old !== undefined
+    const holdsCanaries = place.is('lambdaHoldsCanaryTraffic')
+    const unweighted = isEmpty(weights)
+    const warm = !pool || (pool.warm[version] ?? 0) >= pool.requested
+    const mustWait = unweighted && !warm && (version !== this.version || holdsCanaries)
+    const heldOn = mustWait ? this.busiestBesides(version) : undefined
+
     this.version = version
-    this.holding = holds
-    this.weights = holds ? { [old[0]]: rounded(1 - (this.shares[version] ?? 0)) } : weights
-    if (!pool || plain || !place.is('lambdaHoldsCanaryTraffic')) this.shares = this.shown
+    this.holding = heldOn !== undefined
+    this.weights = heldOn ? { [heldOn]: rounded(1 - (this.shares[version] ?? 0)) } : weights
+    if (!pool || unweighted || !holdsCanaries) this.shares = this.shown
     if (pool?.status !== 'FAILED' || !place.is('lambdaStaysFailed')) pool?.allocate(this.wanted)
   }
 
@@ -81,7 +85,7 @@ export class Alias implements Watcher {
 
   changing(): void {
     const now = this.place.now()
-    this.coldInvocations += (this.cold() * (now - this.countedAt)) / 1000
+    this.coldInvocations += (this.cold() * (now - this.countedAt)) / SECOND
     this.countedAt = now
   }
 
@@ -93,7 +97,7 @@ export class Alias implements Watcher {
       const left = rounded(1 - (pool.warm[this.version] ?? 0) / pool.requested)
       this.weights = done === 1 ? {} : { [old]: Math.min(weight, left) }
       this.holding = done < 1
-      if (place.is('lambdaShiftChangesRevision')) this.revision = revisionId(place)
+      if (place.is('lambdaShiftChangesRevision')) this.revision = place.uuid()
     }
     if (moves || done === 1) this.shares = this.shown
   }
@@ -116,8 +120,13 @@ export class Alias implements Watcher {
       FunctionVersion: this.version,
       Description: this.description,
       RevisionId: this.revision,
-      RoutingConfig: Object.keys(weights).length > 0 ? { AdditionalVersionWeights: weights } : undefined,
+      RoutingConfig: isEmpty(weights) ? undefined : { AdditionalVersionWeights: weights },
     }
+  }
+
+  private busiestBesides(version: string): string | undefined {
+    const others = Object.entries(this.shares).filter(([each]) => each !== version)
+    return others.sort(([, a], [, b]) => b - a)[0]?.[0]
   }
 
   /** The load is taken to fill the pool, at the smaller of its last size and its next. */
@@ -126,6 +135,6 @@ export class Alias implements Watcher {
     const load = pool ? Math.min(pool.proven, pool.requested) : 0
     if (!pool || load === 0) return 0
     const lacks = Object.entries(this.shares).map(([each, share]) => share - (pool.warm[each] ?? 0) / load)
-    return Math.round(lacks.reduce((sum, lack) => sum + Math.max(0, lack), 0) * 1e4) / 1e4
+    return rounded(sum(lacks.filter((lack) => lack > 0)), 4)
   }
 }

@@ -1,44 +1,17 @@
 import type { Lambda } from '@aws-sdk/client-lambda'
+import { isEmpty, sum } from '../collections.ts'
 import { fail, type Operations } from '../service.ts'
-import { conflict, invalid, notFound, violation } from './errors.ts'
+import { invalid, notFound, violation } from './errors.ts'
 import { LATEST, type LambdaFunction } from './function.ts'
-import { pageOf } from './function-operations.ts'
+import { pageOf } from './paging.ts'
 import { Pool } from './pool.ts'
 import type { Registry } from './registry.ts'
+import { checkExclusive, checkProvisionable } from './version-rules.ts'
 
 /** What an account must leave unreserved. */
 const FLOOR = 100
 
-export function checkProvisionable(fn: LambdaFunction, version: string): void {
-  if (version === LATEST) {
-    invalid('Provisioned Concurrency Configs cannot be applied to unpublished function versions.')
-  }
-  const { SnapStart, State } = fn.version(version).config
-  if (SnapStart?.ApplyOn === 'PublishedVersions') {
-    invalid('Provisioned Concurrency is not supported for a function version with SnapStart.')
-  }
-  if (State !== 'Active') {
-    conflict(
-      `The operation cannot be performed at this time. The version is in the following state: ${State}`,
-    )
-  }
-}
-
-/** A version has one configuration at most, its own or an alias's. */
-export function checkExclusive(fn: LambdaFunction, qualifier: string, version: string): void {
-  if (qualifier !== version && fn.pools.has(version)) {
-    conflict(
-      "Alias can't be used for Provisioned Concurrency configuration on an already Provisioned version",
-    )
-  }
-  const rival = [...fn.aliases.values()].some(
-    (alias) =>
-      alias.name !== qualifier && alias.pool && (alias.version === version || version in alias.weights),
-  )
-  if (rival) conflict('Version is pointed by a Provisioned Concurrency alias')
-}
-
-const sum = (counts: number[]) => counts.reduce((total, count) => total + count, 0)
+const WEIGHTS_IN_THE_WAY = 'Alias with weights can not be used with Provisioned Concurrency'
 
 const provisioned = (fn: LambdaFunction, except?: string) =>
   sum([...fn.pools].map(([qualifier, pool]) => (qualifier === except ? 0 : pool.requested)))
@@ -80,8 +53,8 @@ export function concurrencyOperations(registry: Registry): Operations<Lambda> {
       const alias = fn.aliases.get(Qualifier)
       const version = alias?.version ?? Qualifier
       checkProvisionable(fn, version)
-      if (Object.keys(alias?.weights ?? {}).length > 0) {
-        invalid('Alias with weights can not be used with Provisioned Concurrency')
+      if (!isEmpty(alias?.weights)) {
+        invalid(WEIGHTS_IN_THE_WAY)
       }
       checkExclusive(fn, Qualifier, version)
       const total = provisioned(fn, Qualifier) + count
@@ -112,7 +85,7 @@ export function concurrencyOperations(registry: Registry): Operations<Lambda> {
       const fn = published(input)
       const alias = fn.aliases.get(input.Qualifier)
       if (alias?.holding && place.is('lambdaRefusesEditsMidShift')) {
-        invalid('Alias with weights can not be used with Provisioned Concurrency')
+        invalid(WEIGHTS_IN_THE_WAY)
       }
       alias?.dropPool()
       fn.pools.delete(input.Qualifier)

@@ -4,9 +4,10 @@ import type {
   FunctionConfiguration,
   UpdateFunctionConfigurationRequest,
 } from '@aws-sdk/client-lambda'
+import { given } from '../collections.ts'
 import { checkDescription, invalid, violation } from './errors.ts'
 
-export type Settings = Omit<UpdateFunctionConfigurationRequest, 'FunctionName'>
+type Settings = Omit<UpdateFunctionConfigurationRequest, 'FunctionName'>
 
 /** What Lambda fills in. */
 export const defaultsFor = (name: string): FunctionConfiguration => ({
@@ -54,7 +55,7 @@ export function readBack(settings: Settings): FunctionConfiguration {
     SnapStart: SnapStart && { ...SnapStart, OptimizationStatus: 'Off' },
     ImageConfigResponse: ImageConfig && { ImageConfig },
   }
-  return Object.fromEntries(Object.entries(read).filter(([, value]) => value !== undefined))
+  return given(read)
 }
 
 /** An S3 object or an image is taken on trust: its location stands for its content, unless `objects` has it. */

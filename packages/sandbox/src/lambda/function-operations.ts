@@ -1,15 +1,12 @@
 import type { FunctionConfiguration, Lambda } from '@aws-sdk/client-lambda'
-import { page } from '../paging.ts'
+import { isEmpty, without } from '../collections.ts'
 import type { Operations } from '../service.ts'
+import { checkTags, type Tags } from '../tags.ts'
 import { defaultsFor, readBack, readCode } from './configuration.ts'
 import { checkRevision, conflict, invalid } from './errors.ts'
-import { LATEST, LambdaFunction, revisionId } from './function.ts'
+import { LATEST, LambdaFunction } from './function.ts'
+import { pageOf } from './paging.ts'
 import type { Registry } from './registry.ts'
-
-type Tags = Record<string, string>
-
-export const pageOf = <Item>(all: Item[], input: { Marker?: string; MaxItems?: number }, most = 50) =>
-  page(all, input.Marker, Math.min(input.MaxItems ?? most, most))
 
 /** Listings say nothing of states. */
 function listed(config: FunctionConfiguration): FunctionConfiguration {
@@ -22,15 +19,14 @@ const withVersions = (fn: LambdaFunction): FunctionConfiguration[] => [
 ]
 
 function checkedTags(tags: Tags): Tags {
-  if (Object.keys(tags).length > 50) invalid('Number of tags exceeds resource tag limit.')
-  for (const [key, value] of Object.entries(tags)) {
-    const fits = key.length <= 128 && value.length <= 256 && /^[\p{L}\p{N} _.:/=+@-]*$/u.test(key + value)
-    if (!fits) invalid(`The tag ${key} is not valid.`)
-  }
+  checkTags(tags, {
+    tooMany: () => invalid('Number of tags exceeds resource tag limit.'),
+    invalid: (key) => invalid(`The tag ${key} is not valid.`),
+  })
   return tags
 }
 
-function deleteVersion(registry: Registry, fn: LambdaFunction, number: string): void {
+function deleteVersion(registry: Registry, fn: LambdaFunction, number: string): undefined {
   if (number === LATEST) invalid('$LATEST version cannot be deleted without deleting the function.')
   if (!/^\d+$/.test(number)) invalid('Deletion of aliases is not currently supported.')
   const protects = registry.place.is('lambdaProtectsUsedVersions')
@@ -51,6 +47,7 @@ function deleteVersion(registry: Registry, fn: LambdaFunction, number: string): 
 /** Functions, versions, tags and event source mappings. */
 export function functionOperations(registry: Registry): Operations<Lambda> {
   const { place, functions, mappings } = registry
+  /** The function, if it can take a change now. */
   const idle = ({ FunctionName, RevisionId }: { FunctionName: string; RevisionId?: string }) => {
     const fn = registry.function(FunctionName)
     fn.checkIdle()
@@ -108,14 +105,13 @@ export function functionOperations(registry: Registry): Operations<Lambda> {
       return fn.update(readBack(input))
     },
     getFunction(input) {
-      const { fn, qualifier, config } = configurationOf(input)
-      const Configuration = config
-      const Code = { RepositoryType: config.PackageType === 'Image' ? 'ECR' : 'S3' }
+      const { fn, qualifier, config: Configuration } = configurationOf(input)
+      const Code = { RepositoryType: Configuration.PackageType === 'Image' ? 'ECR' : 'S3' }
       if (qualifier) return { Configuration, Code }
       return {
         Configuration,
         Code,
-        Tags: Object.keys(fn.tags).length > 0 && !registry.tagsError ? fn.tags : undefined,
+        Tags: isEmpty(fn.tags) || registry.tagsError ? undefined : fn.tags,
         TagsError: registry.tagsError,
         Concurrency: fn.reserved === undefined ? undefined : { ReservedConcurrentExecutions: fn.reserved },
       }
@@ -130,7 +126,7 @@ export function functionOperations(registry: Registry): Operations<Lambda> {
     },
     deleteFunction({ FunctionName, Qualifier = registry.parse(FunctionName).qualifier }) {
       const fn = registry.function(FunctionName)
-      if (Qualifier) return void deleteVersion(registry, fn, Qualifier)
+      if (Qualifier) return deleteVersion(registry, fn, Qualifier)
       for (const number of fn.versions.keys()) registry.checkUnreplicated(`${fn.arn}:${number}`)
       functions.delete(fn.name)
     },
@@ -157,16 +153,18 @@ export function functionOperations(registry: Registry): Operations<Lambda> {
     },
     untagResource({ Resource, TagKeys }) {
       const fn = tagged(Resource)
-      fn.tags = Object.fromEntries(Object.entries(fn.tags).filter(([key]) => !TagKeys.includes(key)))
+      fn.tags = without(fn.tags, TagKeys)
     },
 
     createEventSourceMapping({ FunctionName, EventSourceArn }) {
       configurationOf({ FunctionName })
-      const UUID = revisionId(place)
+      const UUID = place.uuid()
       mappings.set(UUID, { UUID, EventSourceArn, FunctionArn: qualifiedArn(FunctionName), State: 'Enabled' })
       return mappings.get(UUID)
     },
-    deleteEventSourceMapping: ({ UUID }) => void mappings.delete(UUID),
+    deleteEventSourceMapping({ UUID }) {
+      mappings.delete(UUID)
+    },
     // A bare name does not find the mappings of versions and aliases here, which is the harsher reading.
     listEventSourceMappings(input) {
       const arn = input.FunctionName && qualifiedArn(input.FunctionName)

@@ -1,21 +1,19 @@
 import type { FunctionConfiguration } from '@aws-sdk/client-lambda'
 import type { Place } from '../place.ts'
+import { SECOND } from '../time.ts'
 import type { Alias } from './alias.ts'
 import { checkDescription, conflict, notFound } from './errors.ts'
 import type { Pool } from './pool.ts'
 
 export const LATEST = '$LATEST'
 
-export interface Version {
+interface Version {
   config: FunctionConfiguration
   /** The zip, as uploaded. */
   code: Uint8Array
 }
 
-export const revisionId = (place: Place): string =>
-  [8, 4, 4, 4, 12].map((length) => place.id(length, '0123456789abcdef')).join('-')
-
-export const timestamp = (place: Place): string => new Date(place.now()).toISOString().replace('Z', '+0000')
+export const timestamp = (place: Place): string => place.date().toISOString().replace('Z', '+0000')
 
 const SUCCESS = {
   State: 'Active',
@@ -115,15 +113,14 @@ export class LambdaFunction {
       Version: number,
       FunctionArn: `${this.arn}:${number}`,
       Description: description ?? latest.config.Description,
-      RevisionId: revisionId(place),
+      RevisionId: place.uuid(),
     }
     const snapshots = config.SnapStart?.ApplyOn === 'PublishedVersions'
     const busy = latest.config.State === 'Pending' || latest.config.LastUpdateStatus === 'InProgress'
     if (snapshots || busy || place.is('lambdaPublishesPending')) {
       Object.assign(config, PENDING)
-      place.after(snapshots ? 90_000 : 8000, () =>
-        Object.assign(config, snapshots ? snapshot(config) : SUCCESS),
-      )
+      if (snapshots) place.after(90 * SECOND, () => Object.assign(config, afterSnapshot(config)))
+      else place.after(8 * SECOND, () => Object.assign(config, SUCCESS))
     }
     this.versions.set(number, { config, code: latest.code })
     this.unchangedSince = number
@@ -131,13 +128,14 @@ export class LambdaFunction {
     return config
   }
 
+  /** Whatever happens to $LATEST gives it a new RevisionId. */
   private touch(changes: FunctionConfiguration): void {
-    const config = { ...this.latest.config, ...changes, RevisionId: revisionId(this.place) }
+    const config = { ...this.latest.config, ...changes, RevisionId: this.place.uuid() }
     this.latest = { ...this.latest, config }
   }
 
   private shortly(run: () => void): void {
-    this.place.after(1000 + this.place.random() * 3000, run)
+    this.place.after(this.place.between(SECOND, 4 * SECOND), run)
   }
 }
 
@@ -145,7 +143,8 @@ export class LambdaFunction {
 export const crashes = (config: FunctionConfiguration): boolean =>
   config.Handler?.startsWith('crash') === true
 
-const snapshot = (config: FunctionConfiguration): FunctionConfiguration =>
+/** SnapStart runs a version's initialisation as it is published. */
+const afterSnapshot = (config: FunctionConfiguration): FunctionConfiguration =>
   crashes(config)
     ? {
         State: 'Failed',

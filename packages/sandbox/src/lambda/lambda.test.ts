@@ -1,7 +1,8 @@
 import { Lambda } from '@aws-sdk/client-lambda'
-import { lambda } from '@evenkeel/sandbox'
 import { expect, test } from 'vitest'
 import { createWorld, MINUTE, SECOND } from '../../../../test/support/index.ts'
+import { s3 } from '../s3/s3.ts'
+import { lambda } from './lambda.ts'
 
 const FunctionName = 'checkout'
 const live = { FunctionName, Name: 'live' }
@@ -49,6 +50,16 @@ test('a replicated version blocks deletion, and its number is never used again',
   await aws.deleteFunction({ FunctionName })
   await aws.createFunction(definition)
   expect(await publish('a.handler')).toBe('2')
+})
+
+test('a function in any region takes its code from what was uploaded to S3', async () => {
+  const world = await createWorld()
+  world.sandbox.inspect(s3).objects.set('builds/checkout.zip', Buffer.from('one'))
+  const aws = world.client(Lambda, { region: 'eu-west-1' })
+  const inline = await aws.createFunction(definition)
+  const Code = { S3Bucket: 'builds', S3Key: 'checkout.zip' }
+  const uploaded = await aws.createFunction({ ...definition, FunctionName: 'other', Code })
+  expect(uploaded.CodeSha256).toBe(inline.CodeSha256)
 })
 
 test('a fresh role cannot be assumed at first', async () => {

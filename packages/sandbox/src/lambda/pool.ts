@@ -1,5 +1,7 @@
 import type { GetProvisionedConcurrencyConfigResponse } from '@aws-sdk/client-lambda'
+import { sum } from '../collections.ts'
 import type { Place } from '../place.ts'
+import { SECOND } from '../time.ts'
 import { crashes, type LambdaFunction, timestamp } from './function.ts'
 
 /** The share of the traffic, from 0 to 1, by version. */
@@ -9,13 +11,17 @@ export type Shares = Record<string, number>
 export interface Watcher {
   /** Called before the warm environments change. */
   changing(): void
+  /** Called after, with how much of the allocation is done, from 0 to 1. */
   progressed(done: number): void
 }
 
 export type Timing = Record<'start' | 'stage', () => number>
 
 const STAGES = 4
-const SETTLING = 5000
+/** How long an allocation takes that needs no new environment. */
+const SETTLING = 5 * SECOND
+/** Keeps floating-point noise from rounding a whole number of environments up. */
+const EPSILON = 1e-9
 
 /** One provisioned concurrency configuration, and the environments that it has really initialised. */
 export class Pool {
@@ -40,12 +46,14 @@ export class Pool {
   /** Starts towards this size and division, in place of whatever it was doing. Old environments go last. */
   allocate(shares: Shares, requested = this.requested): void {
     const { place } = this
-    this.stop()
+    this.cancel()
     this.watcher?.changing()
-    Object.assign(this, { requested, status: 'IN_PROGRESS', modified: timestamp(place) })
+    this.requested = requested
+    this.status = 'IN_PROGRESS'
+    this.modified = timestamp(place)
     const wanted = Object.entries(shares)
       .filter(([, share]) => share > 0)
-      .map(([version, share]) => [version, Math.ceil(share * requested - 1e-9)] as const)
+      .map(([version, share]) => [version, Math.ceil(share * requested - EPSILON)] as const)
     const lacking = wanted.filter(([version, count]) => (this.warm[version] ?? 0) < count)
     const broken = lacking.some(([version]) => crashes(this.fn.versions.get(version)?.config ?? {}))
     const spacing = this.timing.stage()
@@ -59,7 +67,9 @@ export class Pool {
       if (stage < STAGES) this.cancel = place.after(spacing, () => advance(stage + 1))
       else {
         this.warm = Object.fromEntries(wanted)
-        Object.assign(this, { status: 'READY', proven: requested, finishedAt: place.now() })
+        this.status = 'READY'
+        this.proven = requested
+        this.finishedAt = place.now()
       }
       this.watcher?.progressed(stage / STAGES)
     }
@@ -76,10 +86,7 @@ export class Pool {
   /** The counts take in every version, so they look complete while a new one is still cold. */
   describe(): GetProvisionedConcurrencyConfigResponse {
     const { requested, status } = this
-    const allocated = Math.min(
-      requested,
-      Object.values(this.warm).reduce((sum, count) => sum + count, 0),
-    )
+    const allocated = Math.min(requested, sum(Object.values(this.warm)))
     return {
       RequestedProvisionedConcurrentExecutions: requested,
       AllocatedProvisionedConcurrentExecutions: allocated,

@@ -1,32 +1,37 @@
 import type { EventSourceMappingConfiguration, TagsError } from '@aws-sdk/client-lambda'
 import type { Place } from '../place.ts'
+import { s3 } from '../s3/s3.ts'
+import { SECOND } from '../time.ts'
 import { invalid, notFound, violation } from './errors.ts'
 import type { LambdaFunction } from './function.ts'
 import type { Timing } from './pool.ts'
 
 const REFERENCE = /^(?:(?:arn:[\w-]+:lambda:([\w-]+):)?(\d{12}):function:)?([\w-]{1,64})(?::([\w$-]+))?$/
-const PROPAGATION = 25_000
+const PROPAGATION = 25 * SECOND
 
 /** The functions of one account and region, and what they depend on outside Lambda. */
 export class Registry {
   readonly functions = new Map<string, LambdaFunction>()
   readonly mappings = new Map<string, EventSourceMappingConfiguration>()
-  /** What S3 holds, by `bucket/key`, where a scene needs one location to change its content. */
-  readonly s3Objects = new Map<string, Uint8Array>()
   /** The account's limit on concurrent executions. */
   concurrencyLimit = 1000
   /** Why GetFunction leaves the tags out, as it does for a caller who may not list them. */
   tagsError?: TagsError
   /** In milliseconds: before a pool's first environments, and between the stages after that. */
   readonly timing: Timing = {
-    start: () => 60_000 + this.place.random() * 60_000,
-    stage: () => 20_000 + this.place.random() * 60_000,
+    start: () => this.place.between(60 * SECOND, 120 * SECOND),
+    stage: () => this.place.between(20 * SECOND, 80 * SECOND),
   }
   private readonly lastNumbers = new Map<string, number>()
   private readonly rolesReadyAt = new Map<string, number>()
   private readonly replications = new Set<(versionArn: string) => boolean>()
 
   constructor(readonly place: Place) {}
+
+  /** What S3 holds, by `bucket/key`. */
+  get s3Objects(): Map<string, Uint8Array> {
+    return this.place.get(s3).objects
+  }
 
   /** Takes a name, an ARN or a partial ARN, with or without a qualifier. */
   parse(reference: string): { name: string; arn: string; qualifier?: string } {

@@ -1,9 +1,8 @@
-import { lambda } from '../lambda/lambda.ts'
-import type { Place } from '../place.ts'
 import type { SimulatedService } from '../service.ts'
 
 // Only uploads, for templates and code. There is no S3 client here to take shapes from, so they are written out.
 
+/** Smithy's codes for the types of shape. */
 const [STRUCTURE, OPERATION, STRING, BLOB] = [3, 9, 0, 21]
 const label = [STRING, { httpLabel: 1 }]
 
@@ -22,41 +21,30 @@ const shapes = {
   PutObject$: operation('PutObject', '/{Bucket}/{Key+}', { Bucket: label, Key: label, ...BODY }),
 }
 
-const URL = /^https:\/\/(?:([^/]+)\.)?s3(?:[.-][\w-]+)?\.amazonaws\.com\/([^?]+)/
+const OBJECT_URL = /^https:\/\/(?:([^/]+)\.)?s3(?:[.-][\w-]+)?\.amazonaws\.com\/([^?]+)/
 
 /** `bucket/key`, from either form of URL. */
 export function locationOf(url: string): string | undefined {
-  const [, bucket, path] = URL.exec(url) ?? []
+  const [, bucket, path] = OBJECT_URL.exec(url) ?? []
   return path && decodeURIComponent(bucket ? `${bucket}/${path}` : path)
 }
 
-function create(place: Place) {
-  // Shared with Lambda, which takes function code from here.
-  const objects = place.get(lambda).s3Objects
-  return {
-    objects,
-    operations: {
-      createBucket() {},
-      putObject({
-        Bucket,
-        Key,
-        Body = new Uint8Array(),
-      }: {
-        Bucket: string
-        Key: string
-        Body?: Uint8Array
-      }) {
-        objects.set(`${Bucket}/${Key}`, Body)
-      },
+class Buckets {
+  /** By `bucket/key`. */
+  readonly objects = new Map<string, Uint8Array>()
+  readonly operations = {
+    createBucket() {},
+    putObject: (input: { Bucket: string; Key: string; Body?: Uint8Array }) => {
+      this.objects.set(`${input.Bucket}/${input.Key}`, input.Body ?? new Uint8Array())
     },
   }
 }
 
-export const s3: SimulatedService<ReturnType<typeof create>> = {
+export const s3: SimulatedService<Buckets> = {
   name: 's3',
   signingName: 's3',
   protocol: 'rest-xml',
   global: true,
   sdk: async () => shapes,
-  create,
+  create: () => new Buckets(),
 }
