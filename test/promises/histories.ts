@@ -3,8 +3,16 @@ import { switches } from '@evenkeel/sandbox'
 import fc from 'fast-check'
 import { HOUR, MINUTE, openWorld, SECOND } from '../support/world.ts'
 
-const TROUBLES = ['throttle', 'fail', 'lose-request', 'lose-response', 'stale']
-const ACTIONS = ['edit', 'edit', 'edit', 'bad edit', 'drift', 'delete', 'restart', 'wipe', 'request']
+const TROUBLES = [
+  ...['throttle', 'fail', 'lose-request', 'lose-response', 'stale'],
+  // A call that is slow, one that times out, and one that takes effect just as it times out.
+  { delay: 20 * SECOND },
+  { delay: 30 * SECOND, trouble: 'lose-request' },
+  { delay: 30 * SECOND, trouble: 'lose-response' },
+]
+/** What other people do at any moment: change a setting, release something else, or delete the resource. */
+const OUTSIDE = ['drift', 'override', 'destroy']
+const ACTIONS = ['edit', 'edit', 'edit', 'bad edit', 'delete', 'restart', 'wipe', 'request', ...OUTSIDE]
 
 /** What happens to one object, with the weather and the unverified switches. */
 export const histories = fc.record({
@@ -22,6 +30,7 @@ export const histories = fc.record({
 
 /** An outside edit that lands after a step has read cannot be known to that step. */
 const BLIND_SPOT = MINUTE
+const REPLICAS_LINGER = 4 * HOUR
 
 /** Plays one history, and throws where a promise is broken. */
 export async function playHistory(subject, { seed, switchedOn, weather, steps }) {
@@ -34,6 +43,7 @@ export async function playHistory(subject, { seed, switchedOn, weather, steps })
     const run = new Run(world, await subject.arrange(world))
     const bystander = await run.scene.bystander()
     const untouched = bystander()
+    const atFirst = run.scene.leftovers()
     let calls = 0
     const calm = world.sandbox.intercept((call) =>
       call.accessKeyId === 'sandbox' ? undefined : (weather[(calls++ * 7) % weather.length] ?? undefined),
@@ -45,6 +55,12 @@ export async function playHistory(subject, { seed, switchedOn, weather, steps })
     calm()
     await run.settle()
     assert.equal(bystander(), untouched, 'Something that is not ours was changed')
+    // What an outsider made in order to release it is rightly left behind.
+    if (run.deleting && !steps.some(({ action }) => action === 'override')) {
+      await world.clock.advance(REPLICAS_LINGER)
+      if (subject.kind === 'EdgeFunction') await world.sweep()
+      assert.deepEqual(run.scene.leftovers(), atFirst, 'The deletion left something behind')
+    }
   } finally {
     await world.clock.run(world.close())
   }
@@ -87,11 +103,17 @@ class Run {
       this.deleting = true
       this.hasServed = false
       world.delete(this.object)
-    } else if (this.state === 'Ready' && this.drifts++ < 2) {
-      this.driftedAt = world.clock.now()
-      await scene.drift()
-    }
+    } else await this.interfere(action)
     if (action.endsWith('edit') && this.state !== 'Ready') this.wasReady = false
+  }
+
+  async interfere(action) {
+    // A third time would be a fight, from which evenkeel rightly withdraws.
+    if (this.drifts++ >= 2) return
+    if (action !== 'drift') this.hasServed = false
+    // AWS turns outsiders away too: there may be nothing there yet, or it may be busy.
+    await this.scene[action]().catch((error) => assert(error.$metadata?.httpStatusCode < 500, error))
+    this.driftedAt = this.world.clock.now()
   }
 
   /** Lets time pass, and checks the promises whenever the world stands still. */
@@ -104,10 +126,10 @@ class Run {
     const [ready, serving] = [this.state === 'Ready', this.scene.serving()]
     if (ready && !this.wasReady && this.world.clock.now() > this.driftedAt + BLIND_SPOT) {
       assert.equal(serving, this.revision, 'Ready was claimed for what is not serving')
+      this.hasServed = !this.deleting
     }
     assert(!this.hasServed || serving !== undefined, 'What was serving has been deleted')
     this.wasReady = ready
-    this.hasServed ||= ready && !this.deleting
     return false
   }
 

@@ -36,7 +36,18 @@ export type Trouble =
   | Fault
   | { rewrite(body: string): string }
 
-export type Interceptor = (call: Call) => Trouble | undefined | Promise<Trouble | undefined>
+/** The call first waits this many milliseconds. It then takes effect, even if its caller has given up. */
+interface Delay {
+  delay: number
+  trouble?: Trouble
+}
+
+type Interception = Trouble | Delay | undefined
+
+export type Interceptor = (call: Call) => Interception | Promise<Interception>
+
+/** Lets time pass on the sandbox's clock. */
+type Wait = (ms: number) => Promise<void>
 
 export type Answer = Response | 'cut' | 'hang'
 
@@ -64,7 +75,7 @@ export class FrontDoor {
     private readonly options: { quotas: boolean; onCall(call: Call): void },
   ) {}
 
-  async answer(request: Request): Promise<Answer> {
+  async answer(request: Request, wait: Wait): Promise<Answer> {
     const { accessKeyId = '', region, signingName } = scopeOf(request)
     const service = this.services.find(
       (each) => each.signingName === signingName && (each.handles?.(request.url.pathname) ?? true),
@@ -98,7 +109,7 @@ export class FrontDoor {
       at: place.now(),
     }
     this.options.onCall(call)
-    const trouble = await this.intercept(call)
+    const trouble = await this.intercept(call, wait)
     if (trouble === 'hang' || trouble === 'lose-request') {
       call.outcome = trouble
       return trouble === 'hang' ? 'hang' : 'cut'
@@ -120,10 +131,13 @@ export class FrontDoor {
     return trouble === 'lose-response' ? 'cut' : response
   }
 
-  private async intercept(call: Call): Promise<Trouble | undefined> {
+  private async intercept(call: Call, wait: Wait): Promise<Trouble | undefined> {
     for (const interceptor of [...this.interceptors]) {
-      const trouble = await interceptor(call)
-      if (trouble) return trouble
+      const found = await interceptor(call)
+      if (!found) continue
+      if (typeof found !== 'object' || !('delay' in found)) return found
+      await wait(found.delay)
+      return found.trouble
     }
     return undefined
   }
@@ -159,10 +173,10 @@ export class FrontDoor {
   private remembering(call: Call, stale: boolean, respond: () => Response): Response {
     if (call.write || this.interceptors.size === 0) return respond()
     const key = JSON.stringify([call.account, call.region, call.service, call.operation, call.input])
-    const earlier = this.answers.get(key)
-    if (stale && earlier && earlier.at > call.at - LONGEST_STALENESS) return earlier.response
+    const [earlier, now] = [this.answers.get(key), this.cloud.timeline.now()]
+    if (stale && earlier && earlier.at > now - LONGEST_STALENESS) return earlier.response
     const response = respond()
-    this.answers.set(key, { at: call.at, response })
+    this.answers.set(key, { at: now, response })
     return response
   }
 

@@ -2,17 +2,21 @@ import { once } from 'node:events'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { buffer } from 'node:stream/consumers'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { type Call, FrontDoor, type Interceptor } from './front-door.ts'
 import { Cloud, DEFAULT_REGION } from './place.ts'
 import type { SimulatedService, Simulation } from './service.ts'
 import { services } from './services.ts'
 import { Timeline } from './timeline.ts'
+import type { VirtualClock } from './virtual-clock.ts'
+
+type SandboxClock = Pick<VirtualClock, 'now' | 'delayRequest'>
 
 export interface SandboxOptions {
   /** By default, any free one. It listens on 127.0.0.1 only. */
   port?: number
-  /** Such as a `VirtualClock`. By default real time, multiplied by `speed`. */
-  clock?: { now(): number }
+  /** A `VirtualClock`. By default real time, multiplied by `speed`. */
+  clock?: SandboxClock
   speed?: number
   /** Whether to throttle as AWS does. On by default. */
   quotas?: boolean
@@ -45,12 +49,19 @@ export const switches: Record<string, string> = Object.assign({}, ...services.ma
 
 const CALLS_KEPT = 100_000
 
+function realTime(speed = 1): SandboxClock {
+  const started = Date.now()
+  return {
+    now: () => started + (Date.now() - started) * speed,
+    delayRequest: (ms) => sleep(ms / speed, undefined, { ref: false }),
+  }
+}
+
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
   const unknown = Object.keys(options.switches ?? {}).find((name) => !(name in switches))
   if (unknown)
     throw new Error(`The sandbox has no switch ${unknown}. It has: ${Object.keys(switches).join(', ')}`)
-  const started = Date.now()
-  const clock = options.clock ?? { now: () => started + (Date.now() - started) * (options.speed ?? 1) }
+  const clock = options.clock ?? realTime(options.speed)
   const cloud = new Cloud(new Timeline(clock), options.switches ?? {}, options.seed ?? 1)
   const calls: Call[] = []
   const door = new FrontDoor(cloud, services, {
@@ -74,7 +85,8 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
       return response.writeHead(view ? 200 : 404).end(JSON.stringify(view?.(query) ?? null))
     }
     const { method = 'GET', headers } = request
-    const answer = await door.answer({ method, url, headers, body: await buffer(request) })
+    const wait = (ms: number) => clock.delayRequest(ms, once(response, 'close'))
+    const answer = await door.answer({ method, url, headers, body: await buffer(request) }, wait)
     if (answer === 'cut') return request.socket.destroy()
     return answer === 'hang' || response.writeHead(answer.status, answer.headers).end(answer.body)
   }

@@ -1,3 +1,4 @@
+import { EventEmitter, once } from 'node:events'
 import { setImmediate } from 'node:timers/promises'
 import { Agenda } from './timeline.ts'
 
@@ -7,7 +8,9 @@ import { Agenda } from './timeline.ts'
  */
 export class VirtualClock {
   private readonly agenda = new Agenda()
-  private readonly holds = new Set<Promise<unknown>>()
+  /** The work in flight, less that which is itself waiting for time to pass. */
+  private holds = 0
+  private readonly events = new EventEmitter()
 
   constructor(private time = Date.UTC(2027, 0, 1)) {}
 
@@ -20,9 +23,15 @@ export class VirtualClock {
   }
 
   hold<T>(work: Promise<T>): Promise<T> {
-    const held: Promise<unknown> = work.catch(() => {}).then(() => this.holds.delete(held))
-    this.holds.add(held)
+    this.changeHolds(1, work)
     return work
+  }
+
+  /** Keeps a request waiting. Time may pass meanwhile, as it would not for a request that is being served. */
+  delayRequest(ms: number, abandoned: Promise<unknown>): Promise<void> {
+    const passed = new Promise<void>((resolve) => this.after(ms, resolve))
+    this.changeHolds(-1, Promise.race([passed, abandoned]))
+    return passed
   }
 
   /** Lets this much time pass. */
@@ -47,12 +56,21 @@ export class VirtualClock {
     return work
   }
 
+  private changeHolds(by: number, until: Promise<unknown>): void {
+    const add = (change: number) => {
+      this.holds += change
+      if (this.holds <= 0) this.events.emit('free')
+    }
+    add(by)
+    until.catch(() => {}).then(() => add(-by))
+  }
+
   private async pass(condition: () => unknown, limit: number): Promise<boolean> {
     const end = this.time + limit
     for (;;) {
       await setImmediate()
-      while (this.holds.size > 0) {
-        await Promise.all(this.holds)
+      while (this.holds > 0) {
+        await once(this.events, 'free')
         await setImmediate()
       }
       if (condition()) return true

@@ -32,6 +32,11 @@ export const subject = {
           stageName: 'prod',
           ...replace('/variables/revision', 'other'),
         }),
+      async override() {
+        const { id } = await api.aws.createDeployment({ restApiId: api.id })
+        await api.aws.updateStage({ restApiId: api.id, stageName: 'prod', ...replace('/deploymentId', id) })
+      },
+      destroy: () => api.aws.deleteStage({ restApiId: api.id, stageName: 'prod' }),
       async bystander() {
         const unused = await api.deployFromConsole('bystander')
         await api.deployFromConsole('bystander')

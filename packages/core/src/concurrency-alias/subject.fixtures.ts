@@ -18,6 +18,8 @@ export const subject = {
       },
       existing: () => fn.createAlias('live', 2),
       drift: () => fn.provision('live', 7),
+      override: () => fn.aws.updateAlias({ ...fn.live, FunctionVersion: '1' }),
+      destroy: () => fn.aws.deleteAlias(fn.live),
       async bystander() {
         const other = await createFunction(world, 'bystander')
         await other.createAlias('live', 1)

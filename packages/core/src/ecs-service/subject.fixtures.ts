@@ -18,6 +18,9 @@ export const subject = {
       },
       existing: () => scene.existing(definition('v1', {}, 'subject')),
       drift: () => scene.update({ desiredCount: 3 }),
+      override: async () =>
+        scene.update({ taskDefinition: await scene.register(definition('v99', {}, 'other')) }),
+      destroy: () => scene.aws.deleteService({ cluster: 'prod', service: 'subject', force: true }),
       async bystander() {
         await scene.existing(definition('v1', {}, 'bystander'), {}, 'bystander')
         return () => JSON.stringify([found('bystander').describe(), scene.active('bystander')])

@@ -36,11 +36,12 @@ export const subject = {
         for (const id of ids) await edge.attach(id, arn)
         await world.clock.advance(MINUTE)
       },
-      drift: () =>
-        edge.attach(ids[0], undefined).catch((error) => {
-          // With one of the switches on, CloudFront turns the outside editor away too.
-          if (!error.message.includes('while it is being deployed')) throw error
-        }),
+      drift: () => edge.attach(ids[0], undefined),
+      override: () => edge.upload(99, NAME),
+      // Replicas keep anybody from deleting the function itself.
+      async destroy() {
+        for (const id of ids) await edge.attach(id, undefined)
+      },
       async bystander() {
         const arn = await edge.foreign('bystander')
         // Until the version is Active, and CloudFront has heard of its role. It hears by being asked.

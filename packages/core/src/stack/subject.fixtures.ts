@@ -19,7 +19,9 @@ export const subject = {
         return ours.serving()?.Jobs?.DelaySeconds
       },
       existing: () => ours.create(templateOf(1)),
-      drift: () => ours.update(templateOf(drifted++)),
+      drift: () => ours.startUpdate(templateOf(drifted++)),
+      override: () => ours.startUpdate(templateOf('bad')),
+      destroy: () => ours.aws.deleteStack({ StackName: 'shop' }),
       async bystander() {
         const theirs = scene(world, 'bystander')
         await theirs.create(templateOf(1))
