@@ -64,6 +64,21 @@ test('a write is not repeated while the reads lag behind it', async () => {
   expect([world.writes(), api.stage().variables]).toEqual([['UpdateStage'], { a: '2' }])
 })
 
+test('the time that the reads get to show a write starts when the write ends', async () => {
+  const world = await createWorld()
+  const api = await createApi(world)
+  await world.converge(api.object({ variables: { a: '1' } }))
+  world.forget()
+  world.sandbox.intercept((call) => (call.write ? { delay: 20 * SECOND } : 'stale'))
+  world.set(api.object({ variables: { a: '2' } }))
+  await world.clock.until(() => world.writes().length > 0)
+  await world.clock.advance(19 * SECOND)
+  // This is the answer that the next reads will get.
+  await api.aws.getStages({ restApiId: api.id })
+  await world.until(api.object(), 'Ready')
+  expect([world.writes(), api.stage().variables]).toEqual([['UpdateStage'], { a: '2' }])
+})
+
 async function manyApis(world, count) {
   const objects = []
   for (let index = 0; index < count; index++) {

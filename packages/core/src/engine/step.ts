@@ -168,15 +168,19 @@ export class Step {
     const { aws, digest } = this.examination.resolved as Resolved
     const { receipts } = ledger.memory
     const drift = driftIn(write, ledger.memory)
-    ledger.memory = withReceipt(ledger.memory, write, env.clock.now())
+    const noteReceipt = () => ledger.remember(withReceipt(ledger.memory, write, env.clock.now()))
+    noteReceipt()
     try {
       await ledger.save()
       const writer = { key: this.key, guard: () => env.host.guardWrite?.() }
       ledger.note({ memory: await write.perform(aws.for({ writer })) })
     } catch (error) {
       if (surelyNotWritten(error)) ledger.remember({ receipts })
+      else noteReceipt()
       throw error
     }
+    // A slow write may have taken effect only now, so the reads get their whole time again.
+    noteReceipt()
     ledger.memory = withCorrections(ledger.memory, drift, env.clock.now())
     this.carry.previous = { digest, seen: this.examination.seen }
     ledger.emit({ type: 'write', reason: write.reason, summary: write.summary })
