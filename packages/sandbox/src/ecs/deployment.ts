@@ -1,74 +1,25 @@
 import type {
   Deployment,
-  DeploymentConfiguration,
-  DeploymentLifecycleHook,
   DeploymentRolloutState,
   ServiceDeployment,
-  ServiceDeploymentLifecycleStage,
   ServiceRevision,
   TaskDefinition,
 } from '@aws-sdk/client-ecs'
 import type { Place } from '../place.ts'
-import { arnOf, MINUTE } from './common.ts'
+import type { Stage } from './deployment-configuration.ts'
 import { type Pulled, reportedDigest } from './images.ts'
-import type { TaskState } from './task.ts'
+import type { Revision } from './revision.ts'
+import { countsOf, type TaskState } from './task.ts'
 
-/** The fields that belong to a service revision. */
-export const REVISION_FIELDS = [
-  'taskDefinition',
-  'capacityProviderStrategy',
-  'launchType',
-  'platformVersion',
-  'loadBalancers',
-  'serviceRegistries',
-  'networkConfiguration',
-  'serviceConnectConfiguration',
-  'volumeConfigurations',
-  'vpcLatticeConfigurations',
-  'gatewayConnectors',
-  'monitoring',
-] as const
-
-export type Revision = Pick<ServiceRevision, (typeof REVISION_FIELDS)[number]>
-
-/** A stretch of a rollout that only time, or an answer to a hook, brings to an end. */
-export interface Stage {
-  name: ServiceDeploymentLifecycleStage
-  lasts: number
-  hook?: DeploymentLifecycleHook
+/** What can end a deployment early, and how its record words that. */
+const CAUSES = {
+  'circuit breaker': 'the circuit breaker threshold was exceeded',
+  alarm: 'an alarm was triggered',
+  hook: 'it was requested',
+  stop: 'it was requested',
 }
 
-const ALARM_BAKE = 5 * MINUTE
-const HOOK_TIMEOUT_MINUTES = 24 * 60
-
-export const keepsOldTasks = ({ strategy = 'ROLLING' }: DeploymentConfiguration): boolean =>
-  strategy !== 'ROLLING'
-
-/** What follows once the new tasks are healthy. Lambda hooks are taken to succeed at once. */
-export function stagesOf(configuration: DeploymentConfiguration): Stage[] {
-  const { strategy, linearConfiguration, canaryConfiguration, bakeTimeInMinutes = 0 } = configuration
-  const pauses = (configuration.lifecycleHooks ?? [])
-    .filter((hook) => hook.targetType === 'PAUSE')
-    .map((hook) => ({
-      name: 'POST_SCALE_UP' as const,
-      lasts: (hook.timeoutConfiguration?.timeoutInMinutes ?? HOOK_TIMEOUT_MINUTES) * MINUTE,
-      hook,
-    }))
-  const { stepPercent = 10, stepBakeTimeInMinutes = 6 } = linearConfiguration ?? {}
-  const shifting = {
-    ROLLING: 0,
-    BLUE_GREEN: 0,
-    LINEAR: (Math.ceil(100 / stepPercent) - 1) * stepBakeTimeInMinutes,
-    CANARY: canaryConfiguration?.canaryBakeTimeInMinutes ?? 10,
-  }[strategy ?? 'ROLLING']
-  const baking = bakeTimeInMinutes * MINUTE || (configuration.alarms?.enable ? ALARM_BAKE : 0)
-  const stages: Stage[] = [
-    ...pauses,
-    { name: 'PRODUCTION_TRAFFIC_SHIFT', lasts: shifting * MINUTE },
-    { name: 'BAKE_TIME', lasts: baking },
-  ]
-  return stages.filter((stage) => stage.lasts > 0)
-}
+export type Cause = keyof typeof CAUSES
 
 /** An entry of `deployments[]`, with the service revision that it runs and the record of its rollout. */
 export class DeploymentState {
@@ -80,16 +31,19 @@ export class DeploymentState {
   readonly images = new Map<string, Pulled>()
   state: DeploymentRolloutState = 'IN_PROGRESS'
   reason: string
+  /** What the circuit breaker counts. */
   failedTasks = 0
+  /** What the scheduler backs off by. */
   launchFailures = 0
   /** The scheduler launches nothing for it before this. */
   notBefore = 0
+  /** Those still to come. The first is under way once `stageEndsAt` is set. */
   stages: Stage[] = []
   stageEndsAt?: number
   /** The alarms that were not already firing when it began. */
   alarms: string[] = []
   /** The deployment whose failure brought this one back. */
-  undoes?: DeploymentState
+  private undoes?: DeploymentState
 
   constructor(
     private readonly place: Place,
@@ -101,15 +55,15 @@ export class DeploymentState {
     const digits = () => place.id(19, '0123456789')
     const number = digits()
     this.id = `ecs-svc/${number}`
-    this.revisionArn = arnOf(
-      place,
+    this.revisionArn = place.arn(
+      'ecs',
       `service-revision/${path}/${place.is('ecsRevisionIdsDiffer') ? digits() : number}`,
     )
     this.createdAt = place.now()
     this.reason = `ECS deployment ${this.id} in progress.`
     this.record = {
-      serviceDeploymentArn: arnOf(place, `service-deployment/${path}/${place.id(21)}`),
-      serviceArn: arnOf(place, `service/${path}`),
+      serviceDeploymentArn: place.arn('ecs', `service-deployment/${path}/${place.id(21)}`),
+      serviceArn: place.arn('ecs', `service/${path}`),
       createdAt: new Date(this.createdAt),
       startedAt: new Date(this.createdAt),
       targetServiceRevision: { arn: this.revisionArn },
@@ -117,26 +71,70 @@ export class DeploymentState {
     }
   }
 
-  conclude(status: ServiceDeployment['status'], statusReason = this.record.statusReason): void {
-    Object.assign(this.record, { status, statusReason, finishedAt: new Date(this.place.now()) })
+  complete(): void {
+    this.state = 'COMPLETED'
+    this.reason = `ECS deployment ${this.id} completed.`
+    if (this.undoes) this.undoes.conclude('ROLLBACK_SUCCESSFUL')
+    else this.conclude('SUCCESSFUL')
+    this.undoes = undefined
   }
 
-  describe(primary: boolean, desiredCount: number, tasks: TaskState[], classic: boolean): Deployment {
+  supersede(): void {
+    if (this.record.status?.endsWith('IN_PROGRESS'))
+      this.conclude('STOPPED', 'Replaced by a newer service deployment.')
+  }
+
+  /** Returns the deployment that takes over, if any does. A rollback that fails is not rolled back. */
+  fail(
+    cause: Cause,
+    reason: string,
+    { rollback, to }: { rollback: boolean; to?: DeploymentState },
+  ): DeploymentState | undefined {
+    this.state = 'FAILED'
+    this.reason = `ECS deployment ${cause}: ${reason}`
+    const stopped = `Service deployment stopped because ${CAUSES[cause]}.`
+    if (this.undoes) this.undoes.conclude('ROLLBACK_FAILED')
+    else if (!rollback) this.conclude('STOPPED', stopped)
+    else if (!to) this.conclude('ROLLBACK_FAILED', stopped)
+    else return this.rollBackTo(to, cause)
+    return undefined
+  }
+
+  /** The target comes back under its old id. */
+  private rollBackTo(target: DeploymentState, cause: Cause): DeploymentState {
+    const { record } = this
+    const reason = `Service deployment rolled back because ${CAUSES[cause]}.`
+    record.status = 'ROLLBACK_IN_PROGRESS'
+    record.statusReason = reason
+    record.rollback = { reason, startedAt: this.place.date(), serviceRevisionArn: target.revisionArn }
+
+    target.state = 'IN_PROGRESS'
+    target.reason = `ECS deployment ${cause}: rolling back to deploymentId ${target.id}.`
+    target.undoes = this
+    target.failedTasks = 0
+    target.alarms = []
+    return target
+  }
+
+  private conclude(status: ServiceDeployment['status'], statusReason = this.record.statusReason): void {
+    Object.assign(this.record, { status, statusReason, finishedAt: this.place.date() })
+  }
+
+  describe(service: { primary: DeploymentState; desired: number; live: TaskState[] }): Deployment {
     const { loadBalancers, serviceRegistries, monitoring, gatewayConnectors, ...shown } = this.revision
-    const live = tasks.filter((task) => task.deployment === this && !task.ending)
-    const runningCount = live.filter((task) => task.lastStatus === 'RUNNING').length
+    const primary = this === service.primary
+    const live = service.live.filter((task) => task.deployment === this)
     return {
       ...shown,
       id: this.id,
       status: primary ? 'PRIMARY' : 'ACTIVE',
       platformVersion: shown.platformVersion === 'LATEST' ? '1.4.0' : shown.platformVersion,
-      desiredCount: primary ? desiredCount : live.length,
-      runningCount,
-      pendingCount: live.length - runningCount,
+      desiredCount: primary ? service.desired : live.length,
+      ...countsOf(live),
       failedTasks: this.failedTasks,
       createdAt: new Date(this.createdAt),
-      rolloutState: classic ? undefined : this.state,
-      rolloutStateReason: classic ? undefined : this.reason,
+      rolloutState: this.state,
+      rolloutStateReason: this.reason,
     }
   }
 

@@ -66,3 +66,11 @@ test('a deleted service drains before its name is free', async () => {
   expect(live().status).toBe('INACTIVE')
   expect((await aws.createService(again)).service.status).toBe('ACTIVE')
 })
+
+test('a tag key may have 128 characters and no more', async () => {
+  const { aws, live } = await serving()
+  const tag = (key) => aws.tagResource({ resourceArn: live().serviceArn, tags: [{ key, value: '' }] })
+  await tag('k'.repeat(128))
+  await expect(tag('k'.repeat(129))).rejects.toMatchObject({ name: 'InvalidParameterException' })
+  expect(live().tags).toHaveLength(1)
+})

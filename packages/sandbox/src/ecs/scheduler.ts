@@ -1,8 +1,20 @@
 import type { DeploymentConfiguration, Service, ServiceEvent, TaskDefinition } from '@aws-sdk/client-ecs'
+import { cloudWatch } from '../cloudwatch/cloudwatch.ts'
 import type { Place } from '../place.ts'
-import { during, MINUTE, SECOND, TIMINGS } from './common.ts'
-import { DeploymentState, keepsOldTasks, type Revision, stagesOf } from './deployment.ts'
+import { HOUR, MINUTE, SECOND } from '../time.ts'
+import { type Cause, DeploymentState } from './deployment.ts'
+import {
+  breakerThreshold,
+  fewestHealthy,
+  keepsOldTasks,
+  mostTasks,
+  type Stage,
+  stagesOf,
+  successCriteria,
+} from './deployment-configuration.ts'
+import type { Revision } from './revision.ts'
 import { type Supervisor, TaskState } from './task.ts'
+import { durationOf } from './timings.ts'
 
 /** What goes on around a service, for tests to set. */
 export interface Conditions {
@@ -12,13 +24,13 @@ export interface Conditions {
   mishaps: string[]
   /** The container instances that a DAEMON service runs on. */
   instances: number
-  isFiring(alarm: string): boolean
 }
 
 const PLACEMENT_RETRY = 30 * SECOND
 const ALARM_POLL = 30 * SECOND
 const LONGEST_BACKOFF = 15 * MINUTE
-const STOPPED_TASKS_KEPT = 60 * MINUTE
+const STOPPED_TASKS_KEPT = HOUR
+const EVENTS_KEPT = 100
 
 /** ECS's scheduler, for one service: it launches and replaces tasks, and completes or fails deployments. */
 export class Scheduler implements Supervisor {
@@ -63,48 +75,30 @@ export class Scheduler implements Supervisor {
 
   /** Supersedes whatever is in flight. */
   deploy(revision: Revision, definition: TaskDefinition): void {
-    const { place, configuration, conditions } = this
-    for (const earlier of this.history.filter((each) => /IN_PROGRESS$/.test(each.record.status ?? '')))
-      earlier.conclude('STOPPED', 'Replaced by a newer service deployment.')
+    const { place, configuration } = this
+    for (const earlier of this.history) earlier.supersede()
     const next = new DeploymentState(place, `${this.cluster}/${this.name}`, revision, definition)
     next.record.sourceServiceRevisions = this.deployments.map((each) => ({ arn: each.revisionArn }))
     next.record.deploymentConfiguration = configuration
-    next.notBefore = place.now() + during(place, TIMINGS.schedule)
+    next.notBefore = place.now() + durationOf(place, 'schedule')
     next.stages = this.lastCompleted ? stagesOf(configuration) : []
     const watched = configuration.alarms?.enable ? (configuration.alarms.alarmNames ?? []) : []
-    next.alarms = watched.some((alarm) => conditions.isFiring(alarm)) ? [] : watched
+    next.alarms = this.firing(watched).length > 0 ? [] : watched
     this.deployments.unshift(next)
     this.history.unshift(next)
     this.wake(next.notBefore - place.now())
   }
 
-  /** Ends the PRIMARY deployment, and if asked revives the last COMPLETED one under its old id. */
-  abort(cause: string, reason: string, rollback: boolean): void {
-    const { primary: failed, lastCompleted: target, place } = this
-    Object.assign(failed, { state: 'FAILED', reason: `ECS deployment ${cause}: ${reason}` })
-    this.tell(`(deployment ${failed.id}) deployment failed: ${reason}`)
-    const because = {
-      'circuit breaker': 'the circuit breaker threshold was exceeded',
-      alarm: 'an alarm was triggered',
-    }[cause]
-    if (failed.undoes) failed.undoes.conclude('ROLLBACK_FAILED')
-    else if (!rollback || !target) {
-      const status = rollback ? 'ROLLBACK_FAILED' : 'STOPPED'
-      failed.conclude(status, `Service deployment stopped because ${because ?? 'it was requested'}.`)
-    } else {
-      const statusReason = `Service deployment rolled back because ${because ?? 'it was requested'}.`
-      const details = {
-        reason: statusReason,
-        startedAt: new Date(place.now()),
-        serviceRevisionArn: target.revisionArn,
-      }
-      Object.assign(failed.record, { status: 'ROLLBACK_IN_PROGRESS', statusReason, rollback: details })
-      Object.assign(target, { state: 'IN_PROGRESS', undoes: failed, failedTasks: 0, alarms: [] })
-      target.reason = `ECS deployment ${cause}: rolling back to deploymentId ${target.id}.`
-      this.deployments = [target, ...this.deployments.filter((each) => each !== target)]
-      this.tell(`rolling back to deployment ${target.id}.`)
+  /** Ends the PRIMARY deployment, and with a rollback revives the last COMPLETED one. */
+  abort(cause: Cause, reason: string, rollback = true): void {
+    const { primary, place } = this
+    const revived = primary.fail(cause, reason, { rollback, to: this.lastCompleted })
+    this.tell(`(deployment ${primary.id}) deployment failed: ${reason}`)
+    if (revived) {
+      this.deployments = [revived, ...this.deployments.filter((each) => each !== revived)]
+      this.tell(`rolling back to deployment ${revived.id}.`)
     }
-    this.wake(during(place, TIMINGS.schedule))
+    this.wake(durationOf(place, 'schedule'))
   }
 
   /** Ends the stage that the PRIMARY deployment is in. */
@@ -126,9 +120,10 @@ export class Scheduler implements Supervisor {
       this.tasks = this.tasks.filter((each) => each !== task)
     })
     this.wake(0)
-    if (task.holdsSlot) place.after(during(place, TIMINGS.notice), () => this.notice(task))
+    if (task.holdsSlot) place.after(durationOf(place, 'notice'), () => this.notice(task))
   }
 
+  /** Looks at the service again after so long. */
   wake(ms: number): void {
     const at = this.place.now() + ms
     if (this.wakings.has(at)) return
@@ -141,10 +136,11 @@ export class Scheduler implements Supervisor {
 
   private tell(what: string): void {
     const { place, name } = this
-    const event = { id: place.id(32), createdAt: new Date(place.now()), message: `(service ${name}) ${what}` }
-    this.events = [event, ...this.events.slice(0, 99)]
+    const event = { id: place.id(32), createdAt: place.date(), message: `(service ${name}) ${what}` }
+    this.events = [event, ...this.events].slice(0, EVENTS_KEPT)
   }
 
+  /** Some time after a task has failed, the scheduler counts it and frees its slot. */
   private notice(task: TaskState): void {
     const { deployment, ending } = task
     task.holdsSlot = false
@@ -153,39 +149,27 @@ export class Scheduler implements Supervisor {
       deployment.notBefore = this.place.now() + backoff
       this.tell(`was unable to place a task. Reason: ${ending.reason}.`)
     }
-    if (ending?.failure !== 'crash' || !this.place.is('ecsBreakerMissesCrashes')) this.count(deployment)
+    if (ending?.failure !== 'crash' || !this.place.is('ecsBreakerMissesCrashes'))
+      this.countFailure(deployment)
     this.wake(0)
   }
 
-  private count(deployment: DeploymentState): void {
+  private countFailure(deployment: DeploymentState): void {
     if (deployment !== this.primary || deployment.state !== 'IN_PROGRESS') return
-    const {
-      enable,
-      rollback = false,
-      thresholdConfiguration,
-    } = this.configuration.deploymentCircuitBreaker ?? {}
-    const { type = 'BOUNDED_PERCENT', value = 50 } = thresholdConfiguration ?? {}
-    const share = Math.ceil((this.desired * value) / 100)
-    const threshold = {
-      COUNT: value,
-      UNBOUNDED_PERCENT: share,
-      BOUNDED_PERCENT: Math.min(200, Math.max(3, share)),
-    }[type]
     const failureCount = ++deployment.failedTasks
+    const { enable, rollback = false } = this.configuration.deploymentCircuitBreaker ?? {}
     if (!enable) return
-    const tripped = failureCount >= threshold
-    deployment.record.deploymentCircuitBreaker = {
-      status: tripped ? 'TRIGGERED' : 'MONITORING',
-      failureCount,
-      threshold,
-    }
-    if (tripped) this.abort('circuit breaker', 'tasks failed to start.', rollback)
+    const threshold = breakerThreshold(this.configuration, this.desired)
+    const status = failureCount >= threshold ? 'TRIGGERED' : 'MONITORING'
+    deployment.record.deploymentCircuitBreaker = { status, failureCount, threshold }
+    if (status === 'TRIGGERED') this.abort('circuit breaker', 'tasks failed to start.', rollback)
   }
 
   private reconcile(): void {
     const { primary, settings } = this
     if (settings.status === 'INACTIVE') return
     this.watchAlarms(primary)
+    // An alarm has just rolled it back.
     if (primary !== this.primary) return
     this.retire(primary)
     if (primary.state !== 'FAILED') this.launch(primary)
@@ -198,21 +182,20 @@ export class Scheduler implements Supervisor {
     if (primary.state === 'COMPLETED') this.announceSteadyState()
   }
 
+  private firing(alarms: string[]): string[] {
+    return alarms.filter((alarm) => this.place.get(cloudWatch).isFiring(alarm))
+  }
+
   private watchAlarms(primary: DeploymentState): void {
     if (primary.state !== 'IN_PROGRESS' || primary.alarms.length === 0) return
-    const triggeredAlarmNames = primary.alarms.filter((alarm) => this.conditions.isFiring(alarm))
+    const triggeredAlarmNames = this.firing(primary.alarms)
     if (triggeredAlarmNames.length > 0) {
       primary.record.alarms = { status: 'TRIGGERED', alarmNames: primary.alarms, triggeredAlarmNames }
       this.abort('alarm', 'alarm detected.', this.configuration.alarms?.rollback === true)
     } else this.wake(ALARM_POLL - (this.place.now() % ALARM_POLL))
   }
 
-  /** How many tasks may run at once. */
-  private get ceiling(): number {
-    if (keepsOldTasks(this.configuration)) return Number.POSITIVE_INFINITY
-    return Math.floor((this.desired * (this.configuration.maximumPercent ?? 200)) / 100)
-  }
-
+  /** Stops the tasks that are not needed any more, and those whose room is. */
   private retire(primary: DeploymentState): void {
     const { desired, configuration } = this
     const stop = (tasks: TaskState[], count = tasks.length) => {
@@ -226,9 +209,11 @@ export class Scheduler implements Supervisor {
     if (primary.state === 'FAILED' || (keepsOldTasks(configuration) && primary.stages.length > 0)) return
 
     const healthy = this.live.filter((task) => task.healthy)
-    const floor = Math.ceil((desired * (configuration.minimumHealthyPercent ?? 100)) / 100)
-    const wantedRoom = desired - own.length - (this.ceiling - this.live.length)
-    const spare = Math.max(healthy.length - desired, Math.min(wantedRoom, healthy.length - floor))
+    const surplus = healthy.length - desired
+    const dispensable = healthy.length - fewestHealthy(configuration, desired)
+    const room = mostTasks(configuration, desired) - this.live.length
+    const roomLacking = desired - own.length - room
+    const spare = Math.max(surplus, Math.min(roomLacking, dispensable))
     stop(
       healthy.filter((task) => task.deployment !== primary),
       spare,
@@ -239,7 +224,10 @@ export class Scheduler implements Supervisor {
     const { place } = this
     const slots = this.tasks.filter((task) => task.holdsSlot && (task.deployment === primary || !task.ending))
     const own = slots.filter((task) => task.deployment === primary)
-    const count = Math.min(this.desired - own.length, this.ceiling - slots.length)
+    const count = Math.min(
+      this.desired - own.length,
+      mostTasks(this.configuration, this.desired) - slots.length,
+    )
     if (count <= 0) return
     if (place.now() < primary.notBefore) this.wake(primary.notBefore - place.now())
     else if (place.now() < this.conditions.capacityFrom) {
@@ -248,41 +236,36 @@ export class Scheduler implements Supervisor {
       )
       primary.notBefore = place.now() + PLACEMENT_RETRY
       this.wake(PLACEMENT_RETRY)
-      if (place.is('ecsBreakerCountsPlacement')) this.count(primary)
+      if (place.is('ecsBreakerCountsPlacement')) this.countFailure(primary)
     } else {
       for (let index = 0; index < count; index++) this.tasks.push(new TaskState(this, primary))
       this.tell(`has started ${count} tasks.`)
     }
   }
 
+  /** Once enough of its tasks are healthy, a deployment goes through its stages and completes. */
   private advance(primary: DeploymentState): void {
-    const { place } = this
-    const early = this.configuration.earlySuccessCriteria?.enable
-      ? this.configuration.earlySuccessCriteria
-      : {}
-    const { healthyPercent = 100, sourceServiceRevisionCleanup } = early as NonNullable<
-      DeploymentConfiguration['earlySuccessCriteria']
-    >
+    const needs = successCriteria(this.configuration, this.desired)
     const healthy = this.live.filter((task) => task.deployment === primary && task.healthy)
-    if (healthy.length < Math.ceil((this.desired * healthyPercent) / 100)) return
-
+    if (healthy.length < needs.healthy) return
     const [stage] = primary.stages
-    if (stage && primary.stageEndsAt === undefined) {
-      primary.stageEndsAt = place.now() + stage.lasts
-      this.wake(stage.lasts)
-    } else if (stage && place.now() >= (primary.stageEndsAt ?? 0)) {
-      if (stage.hook && stage.hook.timeoutConfiguration?.action !== 'CONTINUE')
-        this.abort('hook', 'timed out.', true)
+    if (stage) this.runStage(primary, stage)
+    else if (this.deployments.length === 1 || !needs.oldTasksGone) {
+      primary.complete()
+      this.lastCompleted = primary
+      this.tell(`(deployment ${primary.id}) deployment completed.`)
+    }
+  }
+
+  private runStage(primary: DeploymentState, { lasts, hook }: Stage): void {
+    const now = this.place.now()
+    if (primary.stageEndsAt === undefined) {
+      primary.stageEndsAt = now + lasts
+      this.wake(lasts)
+    } else if (now >= primary.stageEndsAt) {
+      if (hook && hook.timeoutConfiguration?.action !== 'CONTINUE') this.abort('hook', 'timed out.')
       else this.resume()
     }
-    if (stage || (this.deployments.length > 1 && sourceServiceRevisionCleanup !== 'DEFERRED')) return
-
-    Object.assign(primary, { state: 'COMPLETED', reason: `ECS deployment ${primary.id} completed.` })
-    if (primary.undoes) primary.undoes.conclude('ROLLBACK_SUCCESSFUL')
-    else primary.conclude('SUCCESSFUL')
-    primary.undoes = undefined
-    this.lastCompleted = primary
-    this.tell(`(deployment ${primary.id}) deployment completed.`)
   }
 
   private announceSteadyState(): void {

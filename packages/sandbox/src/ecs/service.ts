@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import type {
   CreateServiceRequest,
-  DeploymentConfiguration,
   LoadBalancer,
   PlacementStrategy,
   Service,
@@ -9,16 +8,22 @@ import type {
   TaskDefinition,
   UpdateServiceRequest,
 } from '@aws-sdk/client-ecs'
-import { digestOf } from '../ecr/ecr.ts'
-import type { Place } from '../place.ts'
 import { fail } from '../service.ts'
-import { arnOf, given, invalid, SECOND, shuffled, withTags } from './common.ts'
-import { type DeploymentState, REVISION_FIELDS, type Revision } from './deployment.ts'
-import { type Conditions, Scheduler } from './scheduler.ts'
-import type { TaskDefinitions } from './task-definitions.ts'
+import { SECOND } from '../time.ts'
+import { invalid, refuse, withTags } from './checks.ts'
+import type { DeploymentState } from './deployment.ts'
+import { defaultConfiguration } from './deployment-configuration.ts'
+import type { Registry } from './registry.ts'
+import { checkFit, REVISION_FIELDS, type Revision, splitRequest, stored } from './revision.ts'
+import { Scheduler } from './scheduler.ts'
+import { countsOf } from './task.ts'
+import { roleArnOf } from './task-definitions.ts'
 
 /** How long a new service deployment stays out of listings. */
 const LISTING_LAG = 3 * SECOND
+
+const SERVICE_LINKED_ROLE = 'aws-service-role/ecs.amazonaws.com/AWSServiceRoleForECS'
+const DAEMON_HAS_NO_COUNT = 'The daemon scheduling strategy does not support a desired count for services.'
 
 /** What is really answering requests. */
 export interface Serving {
@@ -31,23 +36,6 @@ export interface Serving {
   desired: number
 }
 
-function split<Input extends Revision>(input: Input): [Revision, Omit<Input, keyof Revision>] {
-  const entries = Object.entries(given(input))
-  const part = (wanted: boolean) =>
-    Object.fromEntries(
-      entries.filter(([name]) => REVISION_FIELDS.includes(name as keyof Revision) === wanted),
-    )
-  return [part(true), part(false) as Omit<Input, keyof Revision>]
-}
-
-const defaultConfiguration = (daemon: boolean): DeploymentConfiguration => ({
-  deploymentCircuitBreaker: { enable: false, rollback: false },
-  maximumPercent: daemon ? 100 : 200,
-  minimumHealthyPercent: daemon ? 0 : 100,
-  strategy: 'ROLLING',
-  bakeTimeInMinutes: 0,
-})
-
 function swapped(balancer: LoadBalancer): LoadBalancer {
   const { targetGroupArn: main, advancedConfiguration: advanced } = balancer
   const targetGroupArn = advanced?.alternateTargetGroupArn
@@ -56,10 +44,10 @@ function swapped(balancer: LoadBalancer): LoadBalancer {
     : balancer
 }
 
-const asShown = ({ type, field }: PlacementStrategy): PlacementStrategy => ({
-  type,
-  field: type === 'binpack' ? field?.toUpperCase() : field === 'host' ? 'instanceId' : field,
-})
+function asShown({ type, field }: PlacementStrategy): PlacementStrategy {
+  if (type === 'binpack') return { type, field: field?.toUpperCase() }
+  return { type, field: field === 'host' ? 'instanceId' : field }
+}
 
 /** One service: what its calls accept, fill in and give back. */
 export class ServiceState {
@@ -68,22 +56,20 @@ export class ServiceState {
   tags: Tag[]
 
   constructor(
-    private readonly place: Place,
-    private readonly definitions: TaskDefinitions,
-    conditions: Conditions,
+    private readonly registry: Registry,
     cluster: string,
     input: CreateServiceRequest,
   ) {
-    const [revision, { tags, clientToken, role, cluster: _, serviceName = '', ...settings }] = split(input)
+    const { place, conditions } = registry
+    const [asked, { tags, clientToken, role, cluster: _, serviceName = '', ...settings }] =
+      splitRequest(input)
     const daemon = settings.schedulingStrategy === 'DAEMON'
-    if (daemon && settings.desiredCount !== undefined)
-      invalid('The daemon scheduling strategy does not support a desired count for services.')
+    if (daemon && settings.desiredCount !== undefined) invalid(DAEMON_HAS_NO_COUNT)
     if (!daemon && settings.desiredCount === undefined) invalid('DesiredCount is missing.')
-    if (revision.launchType && revision.capacityProviderStrategy?.length)
+    if (asked.launchType && asked.capacityProviderStrategy?.length)
       invalid('Specifying both a launch type and capacity provider strategy is not supported.')
     this.clientToken = clientToken
     this.tags = withTags([], tags)
-    const iam = `arn:aws:iam::${place.account}:role`
     const all: Service = {
       schedulingStrategy: 'REPLICA',
       deploymentController: { type: 'ECS' },
@@ -97,18 +83,15 @@ export class ServiceState {
       ...settings,
       deploymentConfiguration: { ...defaultConfiguration(daemon), ...settings.deploymentConfiguration },
       serviceName,
-      serviceArn: arnOf(place, `service/${cluster}/${serviceName}`),
-      clusterArn: arnOf(place, `cluster/${cluster}`),
-      roleArn: role?.startsWith('arn:')
-        ? role
-        : `${iam}/${role ?? 'aws-service-role/ecs.amazonaws.com/AWSServiceRoleForECS'}`,
+      serviceArn: place.arn('ecs', `service/${cluster}/${serviceName}`),
+      clusterArn: place.arn('ecs', `cluster/${cluster}`),
+      roleArn: roleArnOf(place, role ?? SERVICE_LINKED_ROLE),
       status: 'ACTIVE',
-      createdAt: new Date(place.now()),
+      createdAt: place.date(),
     }
     this.scheduler = new Scheduler(place, cluster, serviceName, all, conditions)
-    const launchType = revision.capacityProviderStrategy?.length ? undefined : (revision.launchType ?? 'EC2')
-    const complete = this.complete({ ...revision, launchType })
-    this.scheduler.deploy(complete, this.runnable(complete))
+    const revision = this.complete(asked)
+    this.scheduler.deploy(revision, this.runnable(revision))
   }
 
   get status(): string | undefined {
@@ -117,17 +100,19 @@ export class ServiceState {
 
   /** The service deployments that listings show, the newest first. */
   get listed(): DeploymentState[] {
-    return this.scheduler.history.filter((each) => each.createdAt <= this.place.now() - LISTING_LAG)
+    const { place } = this.registry
+    return this.scheduler.history.filter((each) => each.createdAt <= place.now() - LISTING_LAG)
   }
 
   update(input: UpdateServiceRequest): void {
-    const { scheduler, place } = this
+    const { scheduler } = this
+    const { place } = this.registry
     const { settings, primary } = scheduler
     if (this.status !== 'ACTIVE') fail('ServiceNotActiveException', 'Service was not ACTIVE.')
-    const [changed, { cluster, service, forceNewDeployment, deploymentConfiguration, ...rest }] = split(input)
+    const [changed, { cluster, service, forceNewDeployment, deploymentConfiguration, ...rest }] =
+      splitRequest(input)
     const daemon = settings.schedulingStrategy === 'DAEMON'
-    if (daemon && rest.desiredCount !== undefined)
-      invalid('The daemon scheduling strategy does not support a desired count for services.')
+    if (daemon && rest.desiredCount !== undefined) invalid(DAEMON_HAS_NO_COUNT)
     if (settings.deploymentController?.type !== 'ECS' && changed.taskDefinition)
       invalid('Unable to update task definition on services with a CODE_DEPLOY deployment controller.')
 
@@ -143,8 +128,8 @@ export class ServiceState {
       forceNewDeployment ||
       differing.some((name) => name !== 'monitoring' || place.is('ecsMonitoringStartsDeployment')) ||
       (place.is('ecsRedeploysIdenticalValues') && Object.keys(changed).length > 0)
-    const definition =
-      deploys && this.runnable(revision, !changed.taskDefinition && !place.is('ecsRefusesInactiveRedeploys'))
+    const mayBeInactive = !changed.taskDefinition && !place.is('ecsRefusesInactiveRedeploys')
+    const definition = deploys && this.runnable(revision, { mayBeInactive })
 
     Object.assign(settings, rest)
     if (deploymentConfiguration) {
@@ -166,31 +151,34 @@ export class ServiceState {
     this.scheduler.wake(10 * SECOND)
   }
 
-  describe(withTags = true): Service {
-    const { settings, primary, deployments, desired, tasks, live, events } = this.scheduler
-    const { taskDefinition, launchType, capacityProviderStrategy, platformVersion } = primary.revision
-    const { networkConfiguration, loadBalancers, serviceRegistries } = primary.revision
-    const swaps = this.place.is('ecsSwapsTargetGroups') && this.scheduler.history.length % 2 === 0
+  describe({ tags = true } = {}): Service {
+    const { scheduler } = this
+    const { settings, primary, deployments, history, desired, live, events } = scheduler
+    const { revision } = primary
+    const { loadBalancers, platformVersion } = revision
+    const swaps = this.registry.place.is('ecsSwapsTargetGroups') && history.length % 2 === 0
+    // Behind a Classic Load Balancer, or under another controller, deployments have no rollout state.
     const stateless =
       settings.deploymentController?.type !== 'ECS' || loadBalancers?.some((each) => !each.targetGroupArn)
-    const runningCount = live.filter((task) => task.lastStatus === 'RUNNING').length
+    const hidden = stateless ? { rolloutState: undefined, rolloutStateReason: undefined } : {}
     return {
       ...settings,
-      ...{ taskDefinition, launchType, capacityProviderStrategy, platformVersion },
-      ...{ networkConfiguration, serviceRegistries },
+      taskDefinition: revision.taskDefinition,
+      launchType: revision.launchType,
+      capacityProviderStrategy: revision.capacityProviderStrategy,
+      networkConfiguration: revision.networkConfiguration,
+      serviceRegistries: revision.serviceRegistries,
+      platformVersion,
       placementStrategy: settings.placementStrategy?.map(asShown),
       loadBalancers: swaps ? loadBalancers?.map(swapped) : loadBalancers,
       platformFamily: platformVersion && 'Linux',
       desiredCount: desired,
-      runningCount,
-      pendingCount: live.length - runningCount,
-      deployments: deployments.map((each) =>
-        each.describe(each === primary, desired, tasks, stateless === true),
-      ),
+      ...countsOf(live),
+      deployments: deployments.map((each) => ({ ...each.describe(scheduler), ...hidden })),
       currentServiceDeployment: this.listed[0]?.record.serviceDeploymentArn,
       currentServiceRevisions: deployments.map((each) => ({ arn: each.revisionArn })),
       events,
-      tags: withTags && this.tags.length > 0 ? this.tags : undefined,
+      tags: tags && this.tags.length > 0 ? this.tags : undefined,
     }
   }
 
@@ -210,67 +198,22 @@ export class ServiceState {
     }
   }
 
-  /** A revision as AWS stores it. */
   private complete(revision: Revision): Revision {
-    const { region, account } = this.place
-    const { networkConfiguration, serviceConnectConfiguration: connect } = revision
-    const vpc = networkConfiguration?.awsvpcConfiguration
-    const strategy = revision.capacityProviderStrategy?.map((each) => ({ weight: 0, base: 0, ...each })) ?? []
-    const earlier = this.scheduler.history[0]?.revision.capacityProviderStrategy?.[0]?.capacityProvider
-    const launchType = revision.launchType ?? (earlier?.startsWith('FARGATE') ? 'FARGATE' : 'EC2')
-    const fargate = (strategy[0]?.capacityProvider ?? launchType).startsWith('FARGATE')
-    const namespace =
-      connect?.namespace && !connect.namespace.startsWith('arn:')
-        ? `arn:aws:servicediscovery:${region}:${account}:namespace/ns-${digestOf(connect.namespace).slice(-16)}`
-        : connect?.namespace
-    const listed = <Item>(items?: Item[]) => (items?.length ? items : undefined)
-    return {
-      ...revision,
-      taskDefinition: this.definition(revision.taskDefinition).taskDefinitionArn,
-      launchType: strategy.length > 0 ? undefined : launchType,
-      capacityProviderStrategy: listed(strategy),
-      platformVersion: fargate ? (revision.platformVersion ?? 'LATEST') : undefined,
-      loadBalancers: shuffled(revision.loadBalancers) ?? [],
-      serviceRegistries: revision.serviceRegistries ?? [],
-      volumeConfigurations: listed(revision.volumeConfigurations),
-      vpcLatticeConfigurations: listed(revision.vpcLatticeConfigurations),
-      gatewayConnectors: listed(revision.gatewayConnectors),
-      networkConfiguration: vpc && {
-        awsvpcConfiguration: {
-          subnets: shuffled(vpc.subnets),
-          securityGroups: shuffled(vpc.securityGroups) ?? [],
-          assignPublicIp: vpc.assignPublicIp ?? 'DISABLED',
-        },
-      },
-      serviceConnectConfiguration: connect?.enabled
-        ? {
-            ...connect,
-            namespace,
-            services: connect.services?.map((each) => ({ discoveryName: each.portName, ...each })),
-          }
-        : undefined,
-    }
+    const taskDefinition = this.definitionOf(revision).taskDefinitionArn
+    return stored(this.registry.place, { ...revision, taskDefinition }, this.scheduler.history[0]?.revision)
   }
 
-  private definition(name = ''): TaskDefinition {
-    try {
-      return this.definitions.get(name).taskDefinition
-    } catch {
-      return fail('ClientException', 'TaskDefinition not found.')
-    }
+  private definitionOf({ taskDefinition = '' }: Revision): TaskDefinition {
+    return (
+      this.registry.definitions.find(taskDefinition)?.taskDefinition ?? refuse('TaskDefinition not found.')
+    )
   }
 
-  private runnable(revision: Revision, alreadyInUse = false): TaskDefinition {
-    const definition = this.definition(revision.taskDefinition)
-    if (definition.status !== 'ACTIVE' && !alreadyInUse) fail('ClientException', 'TaskDefinition is inactive')
-    if (definition.networkMode === 'awsvpc' && !revision.networkConfiguration)
-      invalid("Network Configuration must be provided when networkMode 'awsvpc' is specified.")
-    if (definition.networkMode !== 'awsvpc' && revision.networkConfiguration)
-      invalid('Network Configuration is not valid for the given networkMode of this task definition.')
-    for (const { containerName } of revision.loadBalancers ?? []) {
-      if (!definition.containerDefinitions?.some(({ name }) => name === containerName))
-        invalid(`The container ${containerName} does not exist in the task definition.`)
-    }
+  /** The revision's task definition, if a deployment of it may start. */
+  private runnable(revision: Revision, { mayBeInactive = false } = {}): TaskDefinition {
+    const definition = this.definitionOf(revision)
+    if (definition.status !== 'ACTIVE' && !mayBeInactive) refuse('TaskDefinition is inactive')
+    checkFit(revision, definition)
     return definition
   }
 }

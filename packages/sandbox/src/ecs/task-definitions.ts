@@ -5,18 +5,23 @@ import type {
   Tag,
   TaskDefinition,
 } from '@aws-sdk/client-ecs'
+import { shuffled } from '../collections.ts'
 import { page } from '../paging.ts'
 import type { Place } from '../place.ts'
-import { fail, type Operations } from '../service.ts'
-import { arnOf, invalid, lastPart, shuffled, withTags } from './common.ts'
+import type { Operations } from '../service.ts'
+import { invalid, refuse, withTags } from './checks.ts'
+import { lastPart } from './look-up.ts'
 
-export interface Registered {
+interface Registered {
   taskDefinition: TaskDefinition
   tags: Tag[]
 }
 
-const refuse = (message: string) => fail('ClientException', message)
+/** ECS takes a role's name, and gives back its ARN. */
+export const roleArnOf = (place: Place, role: string): string =>
+  role.startsWith('arn:') ? role : place.globalArn('iam', `role/${role}`)
 
+/** `1 vCPU` and `1 GB` both become `1024`. */
 function units(size: string | undefined): string | undefined {
   const [, amount] = /^([\d.]+) ?(vcpu|gb)$/i.exec(size ?? '') ?? []
   if (size !== undefined && !amount && !/^\d+$/.test(size)) refuse(`Invalid size setting for task: ${size}`)
@@ -71,7 +76,7 @@ export class TaskDefinitions {
       if (!/:\d+$/.test(name)) invalid('Revision is missing')
       const { taskDefinition } = this.get(name)
       taskDefinition.status = 'INACTIVE'
-      taskDefinition.deregisteredAt ??= new Date(this.place.now())
+      taskDefinition.deregisteredAt ??= this.place.date()
       return { taskDefinition }
     },
     listTaskDefinitions: ({ familyPrefix, status = 'ACTIVE', sort, nextToken, maxResults = 100 }) => {
@@ -91,13 +96,16 @@ export class TaskDefinitions {
   }
 
   /** By ARN or `family:revision`. A bare family is its latest ACTIVE revision. */
-  get(name: string): Registered {
+  find(name: string): Registered | undefined {
     const [family = '', revision] = lastPart(name).split(':')
     const all = this.families.get(family) ?? []
-    const found = revision
+    return revision
       ? all[Number(revision) - 1]
       : all.findLast((each) => each.taskDefinition.status === 'ACTIVE')
-    return found ?? refuse('Unable to describe task definition.')
+  }
+
+  get(name: string): Registered {
+    return this.find(name) ?? refuse('Unable to describe task definition.')
   }
 
   private register(input: RegisterTaskDefinitionRequest): Registered {
@@ -105,15 +113,14 @@ export class TaskDefinitions {
     const { tags, family = '', ...fields } = input
     const revisions = this.families.get(family) ?? []
     const revision = revisions.length + 1
-    const role = (name?: string) =>
-      !name || name.startsWith('arn:') ? name || undefined : `arn:aws:iam::${this.place.account}:role/${name}`
+    const role = (name?: string) => (name ? roleArnOf(this.place, name) : undefined)
     const taskDefinition: TaskDefinition = {
       volumes: [],
       placementConstraints: [],
       ...fields,
       family,
       revision,
-      taskDefinitionArn: arnOf(this.place, `task-definition/${family}:${revision}`),
+      taskDefinitionArn: this.place.arn('ecs', `task-definition/${family}:${revision}`),
       containerDefinitions: input.containerDefinitions?.map((each) => withDefaults(each, input.networkMode)),
       cpu: units(input.cpu),
       memory: units(input.memory),
@@ -122,8 +129,8 @@ export class TaskDefinitions {
       status: 'ACTIVE',
       compatibilities: input.networkMode === 'awsvpc' && input.cpu ? ['EC2', 'FARGATE'] : ['EC2'],
       requiresAttributes: [{ name: 'com.amazonaws.ecs.capability.docker-remote-api.1.18' }],
-      registeredAt: new Date(this.place.now()),
-      registeredBy: `arn:aws:iam::${this.place.account}:user/sandbox`,
+      registeredAt: this.place.date(),
+      registeredBy: this.place.globalArn('iam', 'user/sandbox'),
     }
     const registered = { taskDefinition, tags: withTags([], tags) }
     this.families.set(family, [...revisions, registered])

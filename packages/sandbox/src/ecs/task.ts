@@ -1,10 +1,11 @@
 import type { ContainerDefinition, Task, TaskStopCode } from '@aws-sdk/client-ecs'
 import type { Place } from '../place.ts'
-import { arnOf, during, MINUTE, SECOND, TIMINGS } from './common.ts'
+import { MINUTE, SECOND } from '../time.ts'
 import type { DeploymentState } from './deployment.ts'
 import { type Pulled, pull, reportedDigest } from './images.ts'
+import { durationOf } from './timings.ts'
 
-export interface Ending {
+interface Ending {
   stopCode: TaskStopCode
   reason: string
   /** What a circuit breaker makes of it. */
@@ -22,6 +23,19 @@ export interface Supervisor {
   nextMishap(): string | undefined
   onHealthy(task: TaskState): void
   onStopped(task: TaskState): void
+}
+
+/** The container, if any, that behaves by a word such as `crash`. */
+type Having = (word: string) => ContainerDefinition | undefined
+
+/** How long an image that hangs takes to become healthy. */
+const HANG = 1000 * MINUTE
+const KILLED = 137
+const TERMINATED = 143
+
+export function countsOf(tasks: TaskState[]) {
+  const runningCount = tasks.filter((task) => task.lastStatus === 'RUNNING').length
+  return { runningCount, pendingCount: tasks.length - runningCount }
 }
 
 const launchFailure = (reason: string, container?: ContainerDefinition): Ending => ({
@@ -52,9 +66,9 @@ export class TaskState {
     readonly deployment: DeploymentState,
   ) {
     const { place, cluster } = supervisor
-    this.arn = arnOf(place, `task/${cluster}/${place.id(32, '0123456789abcdef')}`)
+    this.arn = place.arn('ecs', `task/${cluster}/${place.hex(32)}`)
     this.createdAt = place.now()
-    this.cancel = place.after(during(place, TIMINGS.start), () => this.pullImages())
+    this.cancel = place.after(durationOf(place, 'start'), () => this.pullImages())
   }
 
   private get containers(): ContainerDefinition[] {
@@ -75,7 +89,7 @@ export class TaskState {
     this.healthy = false
     this.holdsSlot = ending.failure !== undefined
     this.lastStatus = 'DEPROVISIONING'
-    place.after(during(place, TIMINGS.stop), () => {
+    place.after(durationOf(place, 'stop'), () => {
       this.lastStatus = 'STOPPED'
       this.stoppedAt = place.now()
       this.supervisor.onStopped(this)
@@ -88,11 +102,12 @@ export class TaskState {
     const date = (at?: number) => (at === undefined ? undefined : new Date(at))
     const health = (container?: ContainerDefinition) => {
       if (!container?.healthCheck) return 'UNKNOWN'
-      return container === this.sick ? 'UNHEALTHY' : this.healthy ? 'HEALTHY' : 'UNKNOWN'
+      if (container === this.sick) return 'UNHEALTHY'
+      return this.healthy ? 'HEALTHY' : 'UNKNOWN'
     }
     return {
       taskArn: this.arn,
-      clusterArn: arnOf(place, `cluster/${cluster}`),
+      clusterArn: place.arn('ecs', `cluster/${cluster}`),
       taskDefinitionArn: deployment.definition.taskDefinitionArn,
       group: `service:${name}`,
       startedBy: deployment.id,
@@ -113,13 +128,14 @@ export class TaskState {
           lastStatus,
           healthStatus: health(container),
           // The other containers are stopped in their turn, and exit on the signal.
-          exitCode: this.startedAt !== undefined && lastStatus === 'STOPPED' ? 143 : undefined,
+          exitCode: this.startedAt !== undefined && lastStatus === 'STOPPED' ? TERMINATED : undefined,
           ...(ending?.container?.name === container.name ? ending?.container : {}),
         }
       }),
     }
   }
 
+  /** Its next step, which stopping it cancels. */
   private next(ms: number, run: () => void): void {
     this.cancel = this.supervisor.place.after(ms, run)
   }
@@ -132,16 +148,17 @@ export class TaskState {
       pull(place, image, deployment.images.get(name)?.digest),
     )
     const mishap = this.supervisor.nextMishap() ?? ''
-    const having = (word: string) =>
+    const having: Having = (word) =>
       mishap.includes(word)
         ? containers[0]
         : containers.find((_, index) => this.pulled[index]?.traits.includes(word))
     const failure = this.obstacle(having)
-    if (failure) this.next(during(place, TIMINGS.pullRetries), () => this.stop(failure))
-    else this.next(having('slow') ? during(place, TIMINGS.slowStart) : 0, () => this.run(having))
+    if (failure) this.next(durationOf(place, 'pullRetries'), () => this.stop(failure))
+    else this.next(having('slow') ? durationOf(place, 'slowStart') : 0, () => this.run(having))
   }
 
-  private obstacle(having: (word: string) => ContainerDefinition | undefined): Ending | undefined {
+  /** What keeps it from starting, if anything does. */
+  private obstacle(having: Having): Ending | undefined {
     const secret = this.containers
       .flatMap((each) => each.secrets ?? [])
       .find((each) => each.valueFrom?.includes('missing'))
@@ -157,7 +174,7 @@ export class TaskState {
     return container && launchFailure(reason, container)
   }
 
-  private run(having: (word: string) => ContainerDefinition | undefined): void {
+  private run(having: Having): void {
     const { place } = this.supervisor
     this.lastStatus = 'RUNNING'
     this.startedAt = place.now()
@@ -165,26 +182,26 @@ export class TaskState {
       if (versionConsistency !== 'disabled') this.deployment.images.set(name, this.pulled[index] as Pulled)
     }
     const [crashing, greedy, unhealthy] = ['crash', 'oom', 'unhealthy'].map(having)
-    if (crashing || greedy) {
-      const container = greedy
-        ? {
-            name: greedy.name,
-            exitCode: 137,
-            reason: 'OutOfMemoryError: Container killed due to memory usage',
-          }
-        : { name: crashing?.name, exitCode: 1 }
-      const reason = 'Essential container in task exited'
-      this.next(during(place, TIMINGS.crash), () =>
-        this.stop({ stopCode: 'EssentialContainerExited', reason, failure: 'crash', container }),
-      )
+    if (greedy) {
+      const reason = 'OutOfMemoryError: Container killed due to memory usage'
+      this.crash({ name: greedy.name, exitCode: KILLED, reason })
+    } else if (crashing) {
+      this.crash({ name: crashing.name, exitCode: 1 })
     } else if (unhealthy) {
       this.sicken(unhealthy)
     } else {
-      this.next(having('hang') ? 1000 * MINUTE : during(place, TIMINGS.healthy), () => {
+      this.next(having('hang') ? HANG : durationOf(place, 'healthy'), () => {
         this.healthy = true
         this.supervisor.onHealthy(this)
       })
     }
+  }
+
+  private crash(container: Ending['container']): void {
+    const reason = 'Essential container in task exited'
+    this.next(durationOf(this.supervisor.place, 'crash'), () =>
+      this.stop({ stopCode: 'EssentialContainerExited', reason, failure: 'crash', container }),
+    )
   }
 
   /** The agent reports a failed check at once. The scheduler ignores it during the grace period. */
@@ -193,7 +210,7 @@ export class TaskState {
     const { startPeriod = 0, interval = 30, retries = 3 } = container.healthCheck ?? {}
     const checks = (startPeriod + interval * retries) * SECOND
     const kept = container.healthCheck && place.is('ecsKeepsUnhealthyTasks')
-    const reprieve = kept ? during(place, TIMINGS.start) + during(place, TIMINGS.healthy) : 0
+    const reprieve = kept ? durationOf(place, 'start') + durationOf(place, 'healthy') : 0
     const rest = Math.max(0, this.supervisor.gracePeriod() - checks) + reprieve
     const stop = () => this.stop(this.healthFailure(container))
     this.next(checks, () => {

@@ -1,38 +1,33 @@
 import type { ECS } from '@aws-sdk/client-ecs'
 import { page } from '../paging.ts'
 import { fail, type Operations } from '../service.ts'
-import { atMost, invalid, lastPart } from './common.ts'
+import { atMost, invalid } from './checks.ts'
 import type { DeploymentState } from './deployment.ts'
-import type { Ecs } from './ecs.ts'
-
-function lookUp<Found>(arns: string[], find: (arn: string) => Found | undefined) {
-  const results = arns.map(find)
-  return {
-    found: results.filter((each) => each !== undefined),
-    failures: arns.filter((_, index) => !results[index]).map((arn) => ({ arn, reason: 'MISSING' })),
-  }
-}
+import { lastPart, lookUp } from './look-up.ts'
+import type { Registry } from './registry.ts'
 
 /** The calls that watch and steer a rollout: tasks, service deployments and service revisions. */
-export function rolloutOperations(ecs: Ecs): Operations<ECS> {
-  const schedulers = (cluster?: string) => [...ecs.services(cluster).values()].map((each) => each.scheduler)
+export function rolloutOperations(registry: Registry): Operations<ECS> {
+  const schedulers = (cluster?: string) =>
+    [...registry.services(cluster).values()].map((each) => each.scheduler)
   const tasksById = (cluster?: string) =>
     new Map(
       schedulers(cluster).flatMap(({ tasks }) => tasks.map((task) => [lastPart(task.arn), task] as const)),
     )
   const deploymentIn = (arn: string): DeploymentState | undefined =>
-    ecs
+    registry
       .serviceIn(arn)
       ?.scheduler.history.find((each) => arn === each.record.serviceDeploymentArn || arn === each.revisionArn)
   const steered = (arn: string) => {
-    const [deployment, service] = [deploymentIn(arn), ecs.serviceIn(arn)]
+    const deployment = deploymentIn(arn)
+    const service = registry.serviceIn(arn)
     if (!deployment || !service) fail('ServiceDeploymentNotFoundException', 'Service deployment not found.')
     return { deployment, scheduler: service.scheduler }
   }
   return {
     listTasks({ cluster, serviceName, startedBy, desiredStatus, family, nextToken, maxResults = 100 }) {
       if (startedBy && (serviceName || desiredStatus || family)) invalid('startedBy must be the only filter.')
-      const chosen = serviceName ? [ecs.service(cluster, serviceName).scheduler] : schedulers(cluster)
+      const chosen = serviceName ? [registry.service(cluster, serviceName).scheduler] : schedulers(cluster)
       const arns = chosen
         .flatMap(({ tasks }) => tasks)
         .filter(({ ending }) => (desiredStatus ?? 'RUNNING') === (ending ? 'STOPPED' : 'RUNNING'))
@@ -53,7 +48,7 @@ export function rolloutOperations(ecs: Ecs): Operations<ECS> {
       return { task: task.describe() }
     },
     listServiceDeployments({ cluster, service, status, nextToken, maxResults = 20 }) {
-      const all = ecs
+      const all = registry
         .service(cluster, service)
         .listed.map(({ record, revisionArn }) => ({ ...record, targetServiceRevisionArn: revisionArn }))
         .filter((each) => !status || status.some((wanted) => wanted === each.status))
@@ -75,8 +70,8 @@ export function rolloutOperations(ecs: Ecs): Operations<ECS> {
       const { deployment, scheduler } = steered(serviceDeploymentArn)
       const { status } = deployment.record
       if (stopType !== 'ROLLBACK') invalid('The stop type must be ROLLBACK.')
-      if (status === 'IN_PROGRESS') scheduler.abort('stop', 'stopped by user.', true)
-      else if (status !== 'ROLLBACK_IN_PROGRESS' && !scheduler.place.is('ecsIgnoresLateStops'))
+      if (status === 'IN_PROGRESS') scheduler.abort('stop', 'stopped by user.')
+      else if (status !== 'ROLLBACK_IN_PROGRESS' && !registry.place.is('ecsIgnoresLateStops'))
         fail('ConflictException', 'The service deployment has already finished.')
       return { serviceDeploymentArn }
     },
@@ -84,7 +79,7 @@ export function rolloutOperations(ecs: Ecs): Operations<ECS> {
       const { deployment, scheduler } = steered(serviceDeploymentArn)
       if (deployment.describeRecord().lifecycleHookDetails?.[0]?.hookId !== hookId)
         invalid(`The hook ${hookId} is not awaiting action.`)
-      if (action === 'ROLLBACK') scheduler.abort('hook', 'rolled back by a hook.', true)
+      if (action === 'ROLLBACK') scheduler.abort('hook', 'rolled back by a hook.')
       else scheduler.resume()
       return { serviceDeploymentArn }
     },

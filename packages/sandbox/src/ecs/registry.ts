@@ -1,0 +1,34 @@
+import type { Place } from '../place.ts'
+import { fail } from '../service.ts'
+import { lastPart } from './look-up.ts'
+import type { Conditions } from './scheduler.ts'
+import type { ServiceState } from './service.ts'
+import { TaskDefinitions } from './task-definitions.ts'
+
+/** The clusters, services and task definitions of one account and region. */
+export class Registry {
+  /** Each cluster's services, by name. */
+  readonly clusters = new Map<string, Map<string, ServiceState>>()
+  readonly definitions: TaskDefinitions
+  readonly conditions: Conditions = { capacityFrom: 0, mishaps: [], instances: 3 }
+
+  constructor(readonly place: Place) {
+    this.definitions = new TaskDefinitions(place)
+  }
+
+  services(cluster = 'default'): Map<string, ServiceState> {
+    return this.clusters.get(lastPart(cluster)) ?? fail('ClusterNotFoundException', 'Cluster not found.')
+  }
+
+  service(cluster: string | undefined, name: string): ServiceState {
+    return (
+      this.services(cluster).get(lastPart(name)) ?? fail('ServiceNotFoundException', 'Service not found.')
+    )
+  }
+
+  /** The service in the ARN of a service, or of one of its deployments or revisions. */
+  serviceIn(arn: string): ServiceState | undefined {
+    const [, cluster = '', name = ''] = arn.split('/')
+    return this.clusters.get(cluster)?.get(name)
+  }
+}
