@@ -18,16 +18,23 @@ export function fail(code: string, message: string, status?: number): never {
 /** The SDK marks a required member as `T | undefined`. The router has checked that those are there. */
 type Received<Input> = { [Name in keyof Input]: Exclude<Input[Name], undefined> }
 
-/** Handlers under the SDK's own method names and types. Any operation left out is "not simulated". */
-export type Operations<Client> = {
-  [Name in keyof Client]?: Client[Name] extends (
+/** An SDK client's methods without the wait, as one simulated service calls another's. */
+export type Direct<Client> = {
+  [Name in keyof Client]: Client[Name] extends (
     input: infer Input,
     options: never,
     callback: (error: never, output?: infer Output) => void,
   ) => void
-    ? (input: Received<Input>) => Partial<Omit<Output, '$metadata'>> | undefined
+    ? (input: Input) => Output
     : never
 }
+
+type Handler<Method> = Method extends (input: infer Input) => infer Output
+  ? (input: Received<Input>) => Partial<Omit<Output, '$metadata'>> | undefined
+  : never
+
+/** Handlers under the SDK's own method names and types. Any operation left out is "not simulated". */
+export type Operations<Client> = { [Name in keyof Client]?: Handler<Direct<Client>[Name]> }
 
 export interface Simulation {
   operations: object

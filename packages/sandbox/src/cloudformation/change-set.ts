@@ -1,30 +1,29 @@
+import { isDeepStrictEqual } from 'node:util'
 import type {
   Capability,
   ChangeSetStatus,
   ExecutionStatus,
   PolicyAction,
+  Replacement,
   ResourceChange,
+  ResourceChangeDetail,
 } from '@aws-sdk/client-cloudformation'
 import { Fault } from '../service.ts'
-import {
-  changedProperties,
-  type Definition,
-  define,
-  interpret,
-  parametersIn,
-  type Wanted,
-} from './definition.ts'
-import { NESTED, type Resource } from './provider.ts'
-import { providerOf } from './providers.ts'
-import { type Registry, type Stack, uuid } from './stack.ts'
-import { invalid, UNKNOWN } from './template.ts'
+import type { Tags } from '../tags.ts'
+import { type Definition, defineNested, interpret } from './definition.ts'
+import { UNKNOWN } from './intrinsics.ts'
+import { requiresRecreation } from './replacement.ts'
+import { changedProperties, isAlwaysVisited, type Resource, type Wanted } from './resource.ts'
+import type { Stack } from './stack.ts'
+import { invalid } from './template.ts'
 
 export const NO_UPDATES = 'No updates are to be performed.'
 const NO_CHANGES =
   "The submitted information didn't contain changes. Submit different information to create a change set."
 
-export interface Request {
+interface Request {
   name: string
+  /** Whether nested stacks get change sets of their own. */
   nested: boolean
   /** Absent for a nested stack that is being removed. */
   definition?: Definition
@@ -35,11 +34,38 @@ export interface Request {
 
 const policyOf = (policy = 'Delete') => (policy.startsWith('Retain') ? 'Retain' : policy) as PolicyAction
 
+/** What makes a change set executable, even where it changes no resource. */
+const substanceOf = (definition?: Definition) =>
+  JSON.stringify([definition?.template.Outputs, definition?.template.Resources, definition?.parameters])
+
+const about = ({ logicalId, type, physicalId }: Wanted & { physicalId?: string }) => ({
+  LogicalResourceId: logicalId,
+  PhysicalResourceId: physicalId,
+  ResourceType: type,
+})
+
+function detailOf({ type, properties }: Wanted, Name: string): ResourceChangeDetail {
+  const known = !JSON.stringify(properties[Name] ?? '').includes(UNKNOWN)
+  return {
+    Target: { Attribute: 'Properties', Name, RequiresRecreation: requiresRecreation(type, Name) },
+    Evaluation: known ? 'Static' : 'Dynamic',
+  }
+}
+
+function replacementBy(details: ResourceChangeDetail[]): Replacement {
+  const risky = details.filter(({ Target }) => Target?.RequiresRecreation !== 'Never')
+  if (risky.length === 0) return 'False'
+  const certain = risky.some(
+    (each) => each.Target?.RequiresRecreation === 'Always' && each.Evaluation === 'Static',
+  )
+  return certain ? 'True' : 'Conditional'
+}
+
 /** What an update would do to one stack. */
 export class ChangeSet {
   readonly id: string
   readonly createdAt: Date
-  readonly children: ChangeSet[] = []
+  private readonly children: ChangeSet[] = []
   status: ChangeSetStatus = 'CREATE_PENDING'
   execution: ExecutionStatus = 'UNAVAILABLE'
   reason?: string
@@ -48,13 +74,12 @@ export class ChangeSet {
   empty = false
 
   constructor(
-    private readonly registry: Registry,
     readonly stack: Stack,
     readonly request: Request,
   ) {
-    const { place } = registry
-    this.id = `arn:aws:cloudformation:${place.region}:${place.account}:changeSet/${request.name}/${uuid(place)}`
-    this.createdAt = new Date(place.now())
+    const { place } = stack
+    this.id = place.arn('cloudformation', `changeSet/${request.name}/${place.uuid()}`)
+    this.createdAt = place.date()
   }
 
   family(): ChangeSet[] {
@@ -62,15 +87,13 @@ export class ChangeSet {
   }
 
   compute(): void {
-    const { place } = this.registry
+    const { place } = this.stack
     const { definition } = this.request
     const live = this.stack.definition
     try {
       this.changes = this.compare()
-      const parts = (each?: Definition) =>
-        JSON.stringify([each?.template.Outputs, each?.template.Resources, each?.parameters])
       const restless = definition?.template.Transform && place.is('transformsAlwaysChange')
-      this.empty = this.changes.length === 0 && parts(definition) === parts(live) && !restless
+      this.empty = this.changes.length === 0 && substanceOf(definition) === substanceOf(live) && !restless
       if (this.empty) invalid(place.is('emptyChangeSetSaysNoUpdates') ? NO_UPDATES : NO_CHANGES)
       this.status = 'CREATE_COMPLETE'
       if (!this.stack.parent) this.execution = 'AVAILABLE'
@@ -84,6 +107,7 @@ export class ChangeSet {
   private compare(): ResourceChange[] {
     const { stack } = this
     const { definition } = this.request
+    // What refers to a resource that is added or may be replaced has no value yet.
     const uncertain = new Set<string>()
     const wanted =
       definition &&
@@ -102,7 +126,7 @@ export class ChangeSet {
 
   private removalOf(resource: Resource): ResourceChange {
     const child = this.stack.child(resource)
-    const listed = child && this.registry.place.is('removedNestedStackHasChangeSet')
+    const listed = child && this.stack.place.is('removedNestedStackHasChangeSet')
     return {
       ...about(resource),
       Action: 'Remove',
@@ -119,45 +143,33 @@ export class ChangeSet {
       invalid(
         `Update of resource type is not permitted. The new template modifies resource type of the following resources: [${old.logicalId}]`,
       )
-    const { tags = {} } = this.request.definition ?? {}
-    const retagged = changedProperties(stack.definition?.tags ?? {}, tags).length > 0
-    const child = stack.child(old)
-    const Details = changedProperties(old.properties, wanted.properties).map((Name) => ({
-      Target: {
-        Attribute: 'Properties' as const,
-        Name,
-        RequiresRecreation: child ? ('Never' as const) : providerOf(old.type).replaces(Name),
-      },
-      Evaluation: JSON.stringify(wanted.properties[Name] ?? '').includes(UNKNOWN)
-        ? ('Dynamic' as const)
-        : ('Static' as const),
-    }))
-    if (Details.length === 0 && !retagged && old.type !== NESTED && old.status !== 'UPDATE_FAILED')
-      return undefined
+    const retagged = !isDeepStrictEqual(stack.tags, this.tags)
+    const Details = changedProperties(old.properties, wanted.properties).map((name) => detailOf(wanted, name))
+    if (Details.length === 0 && !retagged && !isAlwaysVisited(old)) return undefined
 
-    const risky = Details.filter(({ Target }) => Target.RequiresRecreation !== 'Never')
-    const certain = risky.some(
-      (each) => each.Target.RequiresRecreation === 'Always' && each.Evaluation === 'Static',
-    )
-    const text = child && this.request.nested && this.registry.fetch(String(wanted.properties.TemplateURL))
+    const child = stack.child(old)
+    const Replacement = replacementBy(Details)
+    const onReplacement = `ReplaceAnd${policyOf(wanted.updateReplacePolicy)}` as PolicyAction
     return {
       ...about(old),
       Action: 'Modify',
-      Replacement: certain ? 'True' : risky.length > 0 ? 'Conditional' : 'False',
-      PolicyAction: certain
-        ? (`ReplaceAnd${policyOf(wanted.updateReplacePolicy)}` as PolicyAction)
-        : undefined,
+      Replacement,
+      PolicyAction: Replacement === 'True' ? onReplacement : undefined,
       Scope: retagged && Details.length === 0 ? ['Tags'] : ['Properties'],
       Details,
-      ChangeSetId: text
-        ? this.descend(child, define(text, parametersIn(wanted.properties), tags))
-        : undefined,
+      ChangeSetId: child && this.descend(child, wanted),
     }
   }
 
-  private descend(child: Stack, definition?: Definition): string | undefined {
+  private get tags(): Tags {
+    return this.request.definition?.tags ?? {}
+  }
+
+  /** Gives a nested stack a change set, and returns its id. `wanted` is absent if the stack is being removed. */
+  private descend(child: Stack, wanted?: Wanted): string | undefined {
     if (!this.request.nested) return undefined
-    const set = new ChangeSet(this.registry, child, { name: this.request.name, nested: true, definition })
+    const definition = wanted && defineNested(child.registry, wanted, this.tags)
+    const set = new ChangeSet(child, { name: this.request.name, nested: true, definition })
     this.children.push(set)
     set.compute()
     if (set.status === 'FAILED' && !set.empty)
@@ -165,9 +177,3 @@ export class ChangeSet {
     return set.id
   }
 }
-
-const about = ({ logicalId, type, physicalId }: Wanted & { physicalId?: string }) => ({
-  LogicalResourceId: logicalId,
-  PhysicalResourceId: physicalId,
-  ResourceType: type,
-})

@@ -1,13 +1,13 @@
 import type { Parameter } from '@aws-sdk/client-cloudformation'
 import type { Place } from '../place.ts'
-import type { Resource } from './provider.ts'
+import type { Tags } from '../tags.ts'
+import { evaluator, type Lookup, UNKNOWN } from './intrinsics.ts'
+import type { Wanted } from './resource.ts'
 import {
   type Declaration,
   dependenciesOf,
-  evaluator,
   inOrder,
   invalid,
-  type Lookup,
   type Properties,
   parseTemplate,
   type Template,
@@ -18,16 +18,12 @@ export interface Definition {
   text: string
   template: Template
   parameters: Record<string, string>
-  tags: Record<string, string>
+  tags: Tags
 }
 
-export function define(
-  text: string,
-  given: Parameter[],
-  tags: Definition['tags'],
-  previous?: Definition,
-): Definition {
+export function define(text: string, given: Parameter[], tags: Tags, previous?: Definition): Definition {
   const template = parseTemplate(text)
+  // For its refusal of a cycle.
   inOrder(template)
   const declared = template.Parameters ?? {}
   const unknown = given.map((each) => each.ParameterKey ?? '').filter((key) => !(key in declared))
@@ -50,11 +46,18 @@ export function define(
   return { text, template, parameters, tags }
 }
 
-export const parametersIn = ({ Parameters }: Properties): Parameter[] =>
-  Object.entries(Parameters ?? {}).map(([ParameterKey, value]) => ({
+/** A nested stack's definition, from its resource in the parent. */
+export function defineNested(
+  templates: { fetch(url: string): string },
+  { properties }: Wanted,
+  tags: Tags,
+): Definition {
+  const parameters = Object.entries(properties.Parameters ?? {}).map(([ParameterKey, value]) => ({
     ParameterKey,
     ParameterValue: String(value),
   }))
+  return define(templates.fetch(String(properties.TemplateURL)), parameters, tags)
+}
 
 export const isNoEcho = (template: Template, key: string): boolean =>
   String(template.Parameters?.[key]?.NoEcho) === 'true'
@@ -64,11 +67,6 @@ export const describeParameters = ({ template, parameters }: Definition): Parame
     ParameterKey: key,
     ParameterValue: isNoEcho(template, key) ? '****' : value,
   }))
-
-export type Wanted = Pick<
-  Resource,
-  'logicalId' | 'type' | 'properties' | 'metadata' | 'needs' | 'deletionPolicy' | 'updateReplacePolicy'
->
 
 /** A definition's resources and outputs, given a way to look up the resources that they refer to. */
 export function interpret(
@@ -101,12 +99,11 @@ export function interpret(
   return {
     needs,
     resource(logicalId: string): Wanted {
-      const { Type, Properties = {}, Metadata, DeletionPolicy, UpdateReplacePolicy } = declaration(logicalId)
+      const { Type, Properties, DeletionPolicy, UpdateReplacePolicy } = declaration(logicalId)
       return {
         logicalId,
         type: Type,
         properties: evaluate(Properties ?? {}) as Properties,
-        metadata: Metadata,
         needs: needs.get(logicalId) ?? [],
         deletionPolicy: evaluate(DeletionPolicy) as string | undefined,
         updateReplacePolicy: evaluate(UpdateReplacePolicy) as string | undefined,
@@ -121,5 +118,8 @@ export function interpret(
   }
 }
 
-export const changedProperties = (a: Properties, b: Properties): string[] =>
-  Object.keys({ ...a, ...b }).filter((key) => JSON.stringify(a[key]) !== JSON.stringify(b[key]))
+/** Refuses a definition whose resources refer to something that is not there, before any of them is touched. */
+export function checkReferences(definition: Definition, place: Place): void {
+  const wanted = interpret(definition, { place, id: UNKNOWN, name: UNKNOWN }, () => UNKNOWN)
+  for (const name of wanted.needs.keys()) wanted.resource(name)
+}

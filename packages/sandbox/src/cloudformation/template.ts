@@ -1,4 +1,5 @@
-import { isMap, isScalar, isSeq, parseDocument } from 'yaml'
+import type { Capability } from '@aws-sdk/client-cloudformation'
+import { isMap, isNode, isScalar, isSeq, type Node, parseDocument } from 'yaml'
 import { fail } from '../service.ts'
 
 export type Properties = Record<string, unknown>
@@ -6,7 +7,6 @@ export type Properties = Record<string, unknown>
 export interface Declaration {
   Type: string
   Properties?: Properties
-  Metadata?: unknown
   Condition?: string
   DependsOn?: string | string[]
   DeletionPolicy?: string
@@ -30,16 +30,21 @@ export function invalid(message: string): never {
   return fail('ValidationError', message, 400)
 }
 
+const MOST_RESOURCES = 500
+
 /** Short tags become the long form: `!Ref A` is `{ Ref: 'A' }`. */
 function plain(node: unknown): unknown {
-  if (!isMap(node) && !isSeq(node) && !isScalar(node)) return undefined
-  const value = isMap(node)
-    ? Object.fromEntries(node.items.map((pair) => [plain(pair.key), plain(pair.value)]))
-    : isSeq(node)
-      ? node.items.map(plain)
-      : node.value
+  if (!isNode(node)) return undefined
+  const value = untagged(node)
   const name = /^!(\w+)$/.exec(node.tag ?? '')?.[1]
-  return name ? { [name === 'Ref' || name === 'Condition' ? name : `Fn::${name}`]: value } : value
+  if (!name) return value
+  return { [name === 'Ref' || name === 'Condition' ? name : `Fn::${name}`]: value }
+}
+
+function untagged(node: Node): unknown {
+  if (isMap(node)) return Object.fromEntries(node.items.map((pair) => [plain(pair.key), plain(pair.value)]))
+  if (isSeq(node)) return node.items.map(plain)
+  return isScalar(node) ? node.value : undefined
 }
 
 export function parseTemplate(text: string): Template {
@@ -50,9 +55,9 @@ export function parseTemplate(text: string): Template {
   const resources = Object.entries(template?.Resources ?? {})
   if (!template || resources.length === 0)
     invalid('Template format error: At least one Resources member must be defined.')
-  if (resources.length > 500)
+  if (resources.length > MOST_RESOURCES)
     invalid(
-      `Template format error: Number of resources, ${resources.length}, is greater than maximum allowed, 500`,
+      `Template format error: Number of resources, ${resources.length}, is greater than maximum allowed, ${MOST_RESOURCES}`,
     )
   for (const [name, resource] of resources) {
     if (typeof resource?.Type !== 'string')
@@ -66,6 +71,7 @@ export function parseTemplate(text: string): Template {
 /** The other resources that a declaration names. */
 export function dependenciesOf(template: Template, declaration: Declaration): string[] {
   const names = new Set([declaration.DependsOn ?? []].flat())
+  // A replacer sees every key, at any depth.
   JSON.stringify(declaration.Properties, (key, value) => {
     const first = String([value].flat()[0])
     if (key === 'Ref' || key === 'Fn::GetAtt') names.add(first.split('.')[0] as string)
@@ -89,56 +95,8 @@ export function inOrder(template: Template): string[] {
   return [...done]
 }
 
-/** Stands for a value that only executing will tell. */
-export const UNKNOWN = '{{changeSet:KNOWN_AFTER_APPLY}}'
-
-/** A parameter, a resource or one of its attributes. */
-export type Lookup = (name: string, attribute?: string) => unknown
-
-export function evaluator(template: Template, lookup: Lookup): (value: unknown) => unknown {
-  const reference = (text: string) => lookup(...(text.split(/\.(.*)/, 2) as [string, string?]))
-  const condition = (name: unknown) => evaluate(template.Conditions?.[String(name)]) === true
-  const list = (value: unknown) => [evaluate(value)].flat()
-  const functions: Record<string, (...parts: unknown[]) => unknown> = {
-    Ref: (name) => lookup(String(name)),
-    Condition: condition,
-    'Fn::GetAtt': (...parts) => reference(parts.join('.')),
-    'Fn::Sub': (text, values) => {
-      const own = (evaluate(values) ?? {}) as Properties
-      return String(text).replace(/\$\{(!?)([^}]*)\}/g, (_, literal, name) =>
-        literal ? `\${${name}}` : String(own[name] ?? reference(name)),
-      )
-    },
-    'Fn::Join': (separator, items) => list(items).join(String(separator)),
-    'Fn::Split': (separator, text) => String(evaluate(text)).split(String(separator)),
-    'Fn::Select': (index, items) => list(items)[Number(evaluate(index))] ?? UNKNOWN,
-    'Fn::FindInMap': (...keys) =>
-      list(keys).reduce((map, key) => (map as Properties)?.[String(key)], template.Mappings),
-    'Fn::Base64': (text) => Buffer.from(String(evaluate(text))).toString('base64'),
-    'Fn::GetAZs': () => ['a', 'b', 'c'].map((zone) => `${lookup('AWS::Region')}${zone}`),
-    'Fn::ImportValue': (name) => `imported-${evaluate(name)}`,
-    'Fn::If': (name, yes, no) => evaluate(condition(name) ? yes : no),
-    'Fn::Equals': (a, b) => String(evaluate(a)) === String(evaluate(b)),
-    'Fn::Not': (a) => !evaluate(a),
-    'Fn::And': (...all) => all.every(evaluate),
-    'Fn::Or': (...all) => all.some(evaluate),
-  }
-  function evaluate(value: unknown): unknown {
-    if (Array.isArray(value)) return value.map(evaluate).filter((item) => item !== undefined)
-    if (typeof value !== 'object' || value === null) return value
-    const entries = Object.entries(value)
-    const [name = '', parts] = entries[0] ?? []
-    const isCall = entries.length === 1 && Object.hasOwn(functions, name)
-    if (isCall && (name !== 'Condition' || typeof parts === 'string'))
-      return functions[name]?.(...[parts].flat())
-    return Object.fromEntries(
-      entries.map(([key, each]) => [key, evaluate(each)]).filter(([, each]) => each !== undefined),
-    )
-  }
-  return evaluate
-}
-
-export function capabilityFor({ Resources }: Template): string | undefined {
+/** What a caller must acknowledge. A serverless function makes a role unless it is given one. */
+export function capabilityFor({ Resources }: Template): Capability | undefined {
   const iam = Object.values(Resources).filter(({ Type }) => /^AWS::(IAM::|Serverless::Function)/.test(Type))
   const named = iam.some((each) =>
     ['RoleName', 'UserName', 'GroupName', 'ManagedPolicyName'].some((name) => each.Properties?.[name]),

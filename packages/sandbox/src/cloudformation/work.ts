@@ -1,8 +1,27 @@
 import type { Place } from '../place.ts'
 import { Fault } from '../service.ts'
-import type { Work } from './provider.ts'
+import { SECOND } from '../time.ts'
 
-export interface Walk {
+/** Work that takes simulated time. It yields the milliseconds to sleep, and throws a `Fault` to fail. */
+export type Work<Result = void> = Generator<number, Result, void>
+
+export function* until(every: number, done: () => boolean): Work {
+  do yield every
+  while (!done())
+}
+
+/** Runs work on the sandbox's timeline. Returns a function that stops it. */
+export function run(place: Place, work: Work): () => void {
+  let stop = () => {}
+  const resume = () => {
+    const step = work.next()
+    if (!step.done) stop = place.after(step.value, resume)
+  }
+  resume()
+  return () => stop()
+}
+
+interface Walk {
   /** What each must wait for. Names outside the walk are ignored. */
   after: Map<string, string[]>
   start(name: string): Work
@@ -11,13 +30,11 @@ export interface Walk {
   onAbandoned?(name: string): void
 }
 
-const LONGEST_SLEEP = 5000
+/** So that a cancel is soon noticed. */
+const LONGEST_SLEEP = 5 * SECOND
 
 /** Works on everything at once, as far as dependencies allow. Returns the names that failed. */
-export function* walk(
-  place: Place,
-  { after, start, abandon, onAbandoned }: Walk,
-): Generator<number, string[], void> {
+export function* walk(place: Place, { after, start, abandon, onAbandoned }: Walk): Work<string[]> {
   const unfinished = new Set(after.keys())
   const waiting = new Set(after.keys())
   const running = new Map<string, { work: Work; wake: number }>()
@@ -47,15 +64,4 @@ export function* walk(
   }
   for (const name of running.keys()) onAbandoned?.(name)
   return [...failed, ...running.keys()]
-}
-
-/** Runs work on the sandbox's timeline. Returns a function that stops it. */
-export function run(place: Place, work: Work): () => void {
-  let stop = () => {}
-  const resume = () => {
-    const step = work.next()
-    if (!step.done) stop = place.after(step.value, resume)
-  }
-  resume()
-  return () => stop()
 }

@@ -1,24 +1,24 @@
 import type { CreateServiceRequest, ECS, RegisterTaskDefinitionRequest } from '@aws-sdk/client-ecs'
-import { ecs } from '../ecs/ecs.ts'
-import { fail } from '../service.ts'
-import { call, type Job, type Provider, replacedBy, typed, until, type Work } from './provider.ts'
+import { ecs } from '../../ecs/ecs.ts'
+import { fail } from '../../service.ts'
+import { HOUR, SECOND } from '../../time.ts'
+import { until, type Work } from '../work.ts'
+import { call, type Job, type Provider, typed, USERS_MAPS } from './provider.ts'
 
-const POLL = 30_000
+const POLL = 30 * SECOND
 /** How long CloudFormation waits for a service that does not settle. */
-const PATIENCE = 3 * 3_600_000
+const PATIENCE = 3 * HOUR
 
 const api = (job: Job) => call<ECS>(job.place.get(ecs).operations)
 
-/** ECS spells in camel case what templates spell with a capital. The keys of these maps are the user's. */
-const MAPS = ['Options', 'DockerLabels']
-
+/** ECS spells in camel case what templates spell with a capital. */
 function camel(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(camel)
   if (typeof value !== 'object' || value === null) return value
   return Object.fromEntries(
     Object.entries(value).map(([key, each]) => [
       key.replace(/^./, (first) => first.toLowerCase()),
-      MAPS.includes(key) ? each : camel(each),
+      USERS_MAPS.includes(key) ? each : camel(each),
     ]),
   )
 }
@@ -26,31 +26,29 @@ function camel(value: unknown): unknown {
 const inputOf = <Input>({ resource }: Job) => camel(typed(resource.properties)) as Input
 
 export const cluster: Provider = {
-  replaces: replacedBy('ClusterName'),
   *create(job) {
     const clusterName = String(job.resource.properties.ClusterName ?? job.generatedName)
     job.identify(clusterName, { Arn: api(job).createCluster({ clusterName }).cluster?.clusterArn })
-    yield 3000
+    yield 3 * SECOND
   },
   *delete(job) {
-    yield 2000
+    yield 2 * SECOND
     api(job).deleteCluster({ cluster: job.resource.physicalId })
   },
 }
 
 export const taskDefinition: Provider = {
-  replaces: (property) => (property === 'Tags' ? 'Never' : 'Always'),
   *create(job) {
-    yield 1000
+    yield SECOND
     const { family = job.generatedName, cpu, memory, ...input } = inputOf<RegisterTaskDefinitionRequest>(job)
     const sizes = { cpu: cpu && String(cpu), memory: memory && String(memory) }
-    const arn = api(job).registerTaskDefinition({ ...input, ...sizes, family }).taskDefinition
-      ?.taskDefinitionArn
+    const registered = api(job).registerTaskDefinition({ ...input, ...sizes, family })
+    const arn = registered.taskDefinition?.taskDefinitionArn
     job.identify(String(arn), { TaskDefinitionArn: arn })
-    yield 1000
+    yield SECOND
   },
   *delete(job) {
-    yield 1000
+    yield SECOND
     api(job).deregisterTaskDefinition({ taskDefinition: job.resource.physicalId })
   },
 }
@@ -60,7 +58,10 @@ function locate({ resource }: Job) {
   return { cluster, service }
 }
 
-const describe = (job: Job) => job.place.get(ecs).service(locate(job).cluster, locate(job).service).describe()
+function describe(job: Job) {
+  const { cluster, service } = locate(job)
+  return job.place.get(ecs).service(cluster, service).describe()
+}
 
 /** Waits for the deployment that is primary now. The circuit breaker's rollback counts as a failure. */
 function* stabilise(job: Job): Work {
@@ -79,9 +80,8 @@ function* stabilise(job: Job): Work {
 }
 
 export const service: Provider = {
-  replaces: replacedBy('Cluster', 'ServiceName', 'LaunchType', 'SchedulingStrategy', 'Role'),
   *create(job) {
-    yield 1000
+    yield SECOND
     const { serviceName = job.generatedName, ...input } = inputOf<CreateServiceRequest>(job)
     const desiredCount = input.desiredCount ?? (input.schedulingStrategy === 'DAEMON' ? undefined : 1)
     const arn = api(job).createService({ ...input, serviceName, desiredCount }).service?.serviceArn
@@ -89,7 +89,7 @@ export const service: Provider = {
     yield* stabilise(job)
   },
   *update(job) {
-    yield 1000
+    yield SECOND
     const { serviceName, launchType, schedulingStrategy, role, tags, ...input } =
       inputOf<CreateServiceRequest>(job)
     api(job).updateService({ ...input, ...locate(job) })

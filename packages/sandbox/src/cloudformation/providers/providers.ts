@@ -1,6 +1,9 @@
-import { cluster, service, taskDefinition } from './ecs-providers.ts'
-import { distribution, lambdaFunction, lambdaVersion } from './edge-providers.ts'
-import { failure, inert, type Provider } from './provider.ts'
+import { distribution } from './cloudfront.ts'
+import { cluster, service, taskDefinition } from './ecs.ts'
+import { failure } from './failure.ts'
+import { inert } from './inert.ts'
+import { lambdaFunction, lambdaVersion } from './lambda.ts'
+import type { Provider } from './provider.ts'
 
 const providers: Record<string, Provider> = {
   'AWS::CloudFront::Distribution': distribution,
