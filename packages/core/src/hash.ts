@@ -11,3 +11,7 @@ export const same = (a: unknown, b: unknown): boolean => a === b || canonical(a)
 /** A short digest, in characters that every AWS tag accepts. These are stored in AWS: never change it. */
 export const hash = (value: unknown, length = 16): string =>
   digest('sha256', canonical(value), 'base64url').slice(0, length)
+
+/** Tokens and change-set names take only letters, digits and dashes. */
+export const hex = (value: unknown, length: number): string =>
+  Buffer.from(hash(value), 'base64url').toString('hex').slice(0, length)

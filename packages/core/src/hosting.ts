@@ -1,8 +1,9 @@
 // What the operator, the command and the generators need of the engine, beyond the public library.
+
+export type { IamStatement } from './aws/iam.ts'
 export { backoff, MINUTE, SECOND } from './clock.ts'
 export { awsAccount } from './engine/account.ts'
 export { commonSpec } from './engine/common-spec.ts'
-export { describeChange, Halt } from './engine/decision.ts'
 export {
   checkInstallation,
   createEnvironment,
@@ -10,11 +11,13 @@ export {
   type Environment,
 } from './engine/environment.ts'
 export { duration } from './engine/fields.ts'
+export { Halt } from './engine/halt.ts'
 export type { Host } from './engine/host.ts'
-export { ENGINE_IAM, type IamStatement, type Kind } from './engine/kind.ts'
+export { ENGINE_IAM, type Kind } from './engine/kind.ts'
 export { Loop } from './engine/loop.ts'
 export { API_VERSION, GROUP, keyOf, type Managed } from './engine/object.ts'
 export { reportOf } from './engine/status.ts'
+export { describeChange } from './engine/words.ts'
 export { hash, same } from './hash.ts'
 export { kinds } from './kinds.ts'
 export { requestedAt } from './library/local-host.ts'

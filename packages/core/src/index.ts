@@ -6,16 +6,9 @@ export type { State, Status } from './engine/status.ts'
 export { InvalidInput } from './library/check.ts'
 export { importResource } from './library/import.ts'
 export type { Manifest, Resource } from './library/objects.ts'
-export {
-  apply,
-  type ObjectResult,
-  type Options,
-  type PlanOptions,
-  plan,
-  type Result,
-  remove as delete,
-  remove,
-} from './library/one-shot.ts'
+export { apply, type PlanOptions, plan, remove as delete, remove } from './library/one-shot.ts'
+export type { Options } from './library/options.ts'
 export { Reconciler, type ReconcilerOptions, type StepResult } from './library/reconciler.ts'
+export type { ObjectResult, Result } from './library/run-once.ts'
 export { sweep } from './library/sweep.ts'
 export { readManifests } from './manifests/read.ts'

@@ -1,13 +1,10 @@
 import { advanceCanary, alarmed, watchingAlarms } from '../canary/steps.ts'
 import { act, type Decision, type Findings, type Release, stall, withFindings } from '../engine/decision.ts'
-import type { Deciding } from '../engine/kind.ts'
-import type { Situation } from './choose.ts'
 import { releaseOf } from './explain.ts'
 import type { Stage } from './gateway.ts'
-import type { Seen } from './observe.ts'
 import { type Choice, choiceOf, keptBy, type Memory, trialOf, withChoice, withTrial } from './records.ts'
 import type { SettingsDifference } from './settings.ts'
-import type { Spec } from './spec.ts'
+import type { Situation } from './situation.ts'
 import { promoteCanary, removeCanary, shiftCanary, tagStage } from './writes.ts'
 
 type Chosen = Choice | Decision<Memory>
@@ -98,10 +95,4 @@ function step(
       }),
   })
   return withFindings({ memory: { release, candidate: undefined } }, decision)
-}
-
-/** Nobody would watch the alarms of a canary that was left behind, and it would block other deployments. */
-export function withdrawCanary({ spec, seen: { stage }, mark }: Deciding<Spec, Seen, Memory>) {
-  const id = trialOf(mark)?.id
-  return id && stage?.canary?.deploymentId === id ? act(removeCanary(spec, stage, id)) : undefined
 }

@@ -1,8 +1,7 @@
 import { MINUTE, SECOND } from '../clock.ts'
-import { act, type Decision, firstFew, stall, wait } from '../engine/decision.ts'
-import type { Deciding } from '../engine/kind.ts'
-import { awaitQuiet, type Quiet } from '../engine/quiet.ts'
-import type { Definition } from './definition.ts'
+import { act, stall, wait } from '../engine/decision.ts'
+import { awaitQuiet } from '../engine/quiet.ts'
+import { firstFew } from '../engine/words.ts'
 import type { Seen } from './observe.ts'
 import {
   type Choice,
@@ -13,12 +12,8 @@ import {
   provenanceOf,
   trialOf,
 } from './records.ts'
-import type { Spec } from './spec.ts'
+import type { Chosen, Situation } from './situation.ts'
 import { createDeployment, revisionOf } from './writes.ts'
-
-export type Situation = Deciding<Spec, Seen, Memory> & { definition: Definition; quiet: Quiet }
-
-type Chosen = Choice | Decision<Memory>
 
 /** How long a deployment that we made may stay out of the listing before we take it as gone. */
 const LISTING_LAG = MINUTE

@@ -1,17 +1,18 @@
 import { act, type Decision, ready, stall, wait, withFindings } from '../engine/decision.ts'
 import type { Deciding } from '../engine/kind.ts'
 import { trackQuiet } from '../engine/quiet.ts'
-import { suggest } from '../engine/validate.ts'
+import { suggest, summarise } from '../engine/words.ts'
 import { canaryPhase } from './canary.ts'
-import { choose, type Situation } from './choose.ts'
+import { choose } from './choose.ts'
 import { packOutline } from './definition.ts'
-import { contentChanges, editsSince, releaseOf, summarise } from './explain.ts'
+import { contentChanges, editsSince, releaseOf } from './explain.ts'
 import type { Seen } from './observe.ts'
 import { borrowedBy, prunable } from './prune.ts'
 import { type Choice, choiceOf, type Memory, trialOf, withChoice } from './records.ts'
 import { compareSettings, type SettingsDifference } from './settings.ts'
+import type { Situation } from './situation.ts'
 import type { Spec } from './spec.ts'
-import { createStage, deleteDeployment, deleteStage, tagStage, updateStage } from './writes.ts'
+import { createStage, deleteDeployment, tagStage, updateStage } from './writes.ts'
 
 export function decide(given: Deciding<Spec, Seen, Memory>): Decision<Memory> {
   const { spec, seen, memory, mark, now } = given
@@ -133,14 +134,4 @@ function serving(situation: Situation, choice: Choice): Decision<Memory> {
       pruned: stale ? undefined : seen.state,
     },
   })
-}
-
-/** Old deployments go first, while the stage's mark still says which ones it held. */
-export function decideDeletion(situation: Deciding<Spec, Seen, Memory>): Decision<Memory> {
-  const { spec, seen } = situation
-  const memory = { borrowed: borrowedBy(situation) }
-  const stale = prunable(situation, true)
-  if (stale) return act(deleteDeployment(spec, stale), { memory })
-  if (seen.stage) return act(deleteStage(spec), { memory })
-  return ready(`Stage ${spec.stage} of API ${spec.apiId} is gone.`)
 }

@@ -61,13 +61,6 @@ export function pick<T extends object>(source: T | undefined, counted: Counted<T
   return picked
 }
 
-export function mapValues<T, U>(
-  map: Record<string, T> | undefined,
-  change: (value: T) => U,
-): Record<string, U> {
-  return Object.fromEntries(Object.entries(map ?? {}).map(([key, value]) => [key, change(value)]))
-}
-
 /** Parts that are known by a name, which AWS does not always keep unique. */
 export function named<T>(
   noun: string,

@@ -1,9 +1,8 @@
-import { type Change, type Decision, describeChange, firstFew } from '../engine/decision.ts'
-import type { Situation } from './choose.ts'
+import type { Change, Decision } from '../engine/decision.ts'
+import { summarise } from '../engine/words.ts'
 import { changesSince } from './definition.ts'
 import { type Choice, choiceOf, digestOfTriggers, type Memory, provenanceOf } from './records.ts'
-
-export const summarise = (changes: Change[]) => firstFew(changes.map(describeChange))
+import type { Situation } from './situation.ts'
 
 /** The edits to the API since a deployment was made, where its definition is known. */
 export function editsSince(

@@ -11,15 +11,8 @@ import type {
 } from '@aws-sdk/client-api-gateway'
 import type { Aws } from '../aws/aws.ts'
 import { allPages } from '../aws/paging.ts'
-import {
-  type Counted,
-  type Definition,
-  defineFrom,
-  mapValues,
-  named,
-  type Parts,
-  pick,
-} from './definition.ts'
+import { mapValues } from '../data.ts'
+import { type Counted, type Definition, defineFrom, named, type Parts, pick } from './definition.ts'
 import { apiGateway } from './services.ts'
 
 /** What needs a redeploy, by the SDK's name for each shape. Ids are replaced by names further down. */

@@ -1,8 +1,6 @@
 import type { APIGateway } from '@aws-sdk/client-api-gateway'
 import type { ApiGatewayV2 } from '@aws-sdk/client-apigatewayv2'
 import type { Quota, Service } from '../aws/service.ts'
-import { alarmsIam } from '../canary/alarms.ts'
-import type { IamStatement } from '../engine/kind.ts'
 
 // Whether the two generations share their quotas is not documented, so we assume that they do.
 const EVERYTHING: Quota = { name: 'apigateway', perSecond: 10, burst: 40 }
@@ -38,23 +36,3 @@ export const apiGatewayV2: Service<ApiGatewayV2> = {
   ...shared('apis', 'POST'),
   load: async () => (await import('@aws-sdk/client-apigatewayv2')).ApiGatewayV2,
 }
-
-const below = (...paths: string[]) =>
-  ['restapis', 'apis'].flatMap((apis) => paths.map((path) => `arn:*:apigateway:*::/${apis}/*${path}`))
-
-export const iam: IamStatement[] = [
-  { actions: ['apigateway:GET'], resources: below('') },
-  { actions: ['apigateway:POST'], resources: below('/deployments', '/stages') },
-  { actions: ['apigateway:DELETE'], resources: below('/deployments/*', '/stages/*') },
-  // Tagging needs rights on the stage as well as on its tags.
-  { actions: ['apigateway:PATCH', 'apigateway:PUT', 'apigateway:POST'], resources: below('/stages/*') },
-  {
-    actions: ['apigateway:TagResource', 'apigateway:UntagResource'],
-    resources: below('/stages', '/stages/*'),
-  },
-  {
-    actions: ['apigateway:PUT', 'apigateway:POST', 'apigateway:DELETE'],
-    resources: ['arn:*:apigateway:*::/tags/*'],
-  },
-  alarmsIam,
-]

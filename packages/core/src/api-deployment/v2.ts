@@ -4,9 +4,9 @@ import type {
   Stage as V2Stage,
 } from '@aws-sdk/client-apigatewayv2'
 import type { Aws } from '../aws/aws.ts'
+import { mapValues } from '../data.ts'
 import type { Change } from '../engine/decision.ts'
 import { mapChanges } from '../engine/declared.ts'
-import { mapValues } from './definition.ts'
 import type { Gateway, Stage, StageSettings } from './gateway.ts'
 import { apiGatewayV2 } from './services.ts'
 import { settingOf } from './settings.ts'

@@ -1,9 +1,9 @@
 import type { CloudWatch } from '@aws-sdk/client-cloudwatch'
 import type { Aws } from '../aws/aws.ts'
 import { isAwsError } from '../aws/errors.ts'
+import type { IamStatement } from '../aws/iam.ts'
 import { allPages } from '../aws/paging.ts'
 import type { Service } from '../aws/service.ts'
-import type { IamStatement } from '../engine/kind.ts'
 import type { Canary } from './spec.ts'
 
 const cloudWatch: Service<CloudWatch> = {

@@ -1,6 +1,7 @@
 import prettyMs from 'pretty-ms'
 import { SECOND } from '../clock.ts'
-import { type Change, type Decision, firstFew, stall, wait, withFindings } from '../engine/decision.ts'
+import { type Change, type Decision, stall, wait, withFindings } from '../engine/decision.ts'
+import { firstFew } from '../engine/words.ts'
 import type { Alarms } from './alarms.ts'
 import type { Canary } from './spec.ts'
 

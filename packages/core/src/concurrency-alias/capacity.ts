@@ -1,5 +1,6 @@
 import type { Aws } from '../aws/aws.ts'
-import { type Decision, firstFew, stall } from '../engine/decision.ts'
+import { type Decision, stall } from '../engine/decision.ts'
+import { firstFew } from '../engine/words.ts'
 import type { Version } from '../lambda/function.ts'
 import { listPools } from '../lambda/prune.ts'
 import { lambda } from '../lambda/service.ts'

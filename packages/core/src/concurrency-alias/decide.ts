@@ -1,7 +1,7 @@
 import { SECOND } from '../clock.ts'
 import { act, type Decision, type Findings, ready, wait, withFindings } from '../engine/decision.ts'
 import { trackQuiet } from '../engine/quiet.ts'
-import { fingerprintOf } from '../lambda/function.ts'
+import { fingerprintOf } from '../lambda/content.ts'
 import { unfit } from './capacity.ts'
 import { type Chosen, choose } from './choose.ts'
 import { changesOf, closing, opening, outputsOf, weightChanges } from './explain.ts'

@@ -1,5 +1,7 @@
-import { type Change, describeChange, type Findings, firstFew, type Release } from '../engine/decision.ts'
-import { differences, LATEST } from '../lambda/function.ts'
+import type { Change, Findings, Release } from '../engine/decision.ts'
+import { describeChange, firstFew } from '../engine/words.ts'
+import { differences } from '../lambda/content.ts'
+import { LATEST } from '../lambda/function.ts'
 import type { Memory } from './records.ts'
 import type { Given, Situation } from './situation.ts'
 

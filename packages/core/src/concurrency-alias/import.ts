@@ -1,5 +1,5 @@
 import type { Aws } from '../aws/aws.ts'
-import { Halt } from '../engine/decision.ts'
+import { Halt } from '../engine/halt.ts'
 import { markFromText } from '../engine/marks.ts'
 import { adopting } from '../engine/ownership.ts'
 import { LATEST, readUntagged, readVersion } from '../lambda/function.ts'

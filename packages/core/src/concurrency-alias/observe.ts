@@ -1,16 +1,10 @@
 import type { Aws } from '../aws/aws.ts'
 import { type Alarms, readAlarms } from '../canary/alarms.ts'
-import { Halt } from '../engine/decision.ts'
+import { Halt } from '../engine/halt.ts'
 import type { Observation, Observing } from '../engine/kind.ts'
 import { markFromText } from '../engine/marks.ts'
-import {
-  fingerprintOf,
-  LATEST,
-  readUntagged,
-  readVersion,
-  type UntaggedFunction,
-  type Version,
-} from '../lambda/function.ts'
+import { fingerprintOf } from '../lambda/content.ts'
+import { LATEST, readUntagged, readVersion, type UntaggedFunction, type Version } from '../lambda/function.ts'
 import { firstUnused, surplusVersions, VERSIONS_KEPT } from '../lambda/prune.ts'
 import { holdsLatest, listVersions } from '../lambda/publish.ts'
 import { type Capacity, readCapacity } from './capacity.ts'

@@ -8,7 +8,7 @@ import {
   wait,
   withFindings,
 } from '../engine/decision.ts'
-import { differences } from '../lambda/function.ts'
+import { differences } from '../lambda/content.ts'
 import { unfit } from './capacity.ts'
 import { closing, opening } from './explain.ts'
 import { failureOf, isExpendable } from './pool.ts'

@@ -1,7 +1,9 @@
 import { nameIn } from '../ecs/read.ts'
 import { describeVerdict } from '../ecs/verdict.ts'
-import { act, type Decision, describeChange, ready, stall, wait, withFindings } from '../engine/decision.ts'
+import { act, type Decision, ready, stall, wait, withFindings } from '../engine/decision.ts'
 import type { Deciding } from '../engine/kind.ts'
+import { describeChange } from '../engine/words.ts'
+import { createOnlyChanges, declaredBy, namespaceOf } from './difference.ts'
 import { aftermath, causeOf, fail, rollBack } from './failure.ts'
 import type { Seen } from './observe.ts'
 import { awaitRollout } from './progress.ts'
@@ -9,12 +11,13 @@ import { AT_REST, type Memory, withNotes } from './records.ts'
 import { concluded, create, ended, holdUp, markFor, release } from './release.ts'
 import { prunable } from './revisions.ts'
 import { horizonOf } from './running.ts'
-import { createOnlyChanges, declaredBy, liveSettings, namespaceOf, updateFor } from './settings.ts'
+import { liveSettings } from './settings.ts'
 import { intentOf, nextLook, outputsOf, type Situation, situationOf } from './situation.ts'
 import type { Spec } from './spec.ts'
-import { deleteService, deregister, tagService, updateService } from './writes.ts'
+import { updateFor } from './update.ts'
+import { deregister, tagService, updateService } from './writes.ts'
 
-type Given = Deciding<Spec, Seen, Memory>
+export type Given = Deciding<Spec, Seen, Memory>
 type Phase = Decision<Memory> | undefined
 
 export function decide(given: Given): Decision<Memory> {
@@ -215,28 +218,4 @@ function serve(situation: Situation): Decision<Memory> {
     tidy: old ? deregister(old) : seen.own && tagService(service, withNotes(mark, { prune: undefined })),
     memory: { ...AT_REST, pins: target.pins && { ...target.pins, served: true } },
   })
-}
-
-/** The revisions go before the service does, while its mark still names their families. */
-export function decideDeletion(given: Given): Decision<Memory> {
-  const { spec, seen, memory } = given
-  const { service, own = [] } = seen
-  const { desiredCount = 0, runningCount = 0, pendingCount = 0 } = service ?? {}
-  const scalable = service?.schedulingStrategy !== 'DAEMON'
-  if (scalable && desiredCount > 0 && !memory.drained) {
-    const about = { reason: 'Draining', summary: `Scale service ${spec.serviceName} to 0` }
-    return act(updateService(spec, { desiredCount: 0 }, about, { drained: true }))
-  }
-  const draining = wait<Memory>(
-    'Draining',
-    `Waiting for the tasks of service ${spec.serviceName} to stop.`,
-    nextLook(given),
-    {
-      progress: String(runningCount),
-    },
-  )
-  if (scalable && desiredCount === 0 && runningCount + pendingCount > 0) return draining
-  if (own[0]) return act(deregister(own[0].name))
-  if (service) return act(deleteService(spec))
-  return seen.vacancy === 'draining' ? draining : ready(`Service ${spec.serviceName} is gone.`)
 }

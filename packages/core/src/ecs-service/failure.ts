@@ -1,7 +1,7 @@
 import type { Service, ServiceDeployment } from '@aws-sdk/client-ecs'
 import { describeVerdict, type Verdict } from '../ecs/verdict.ts'
 import { act, type Decision, stall, wait } from '../engine/decision.ts'
-import { sentence } from '../engine/ownership.ts'
+import { sentence, withoutFullStop } from '../engine/words.ts'
 import type { Memory } from './records.ts'
 import { ended, pauseBefore } from './release.ts'
 import { nextLook, outputsOf, type Situation } from './situation.ts'
@@ -17,8 +17,6 @@ export interface Cause {
   /** Set where it is not the revision's fault. */
   passing?: 'capacity' | 'launch'
 }
-
-const withoutFullStop = (text: string) => text.replace(/\.$/, '')
 
 /** Why ECS itself gave up, from the best evidence that is left. */
 export function causeOf(

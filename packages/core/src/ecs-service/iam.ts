@@ -1,4 +1,4 @@
-import type { IamStatement } from '../engine/kind.ts'
+import type { IamStatement } from '../aws/iam.ts'
 
 const ecs = (...operations: string[]) => operations.map((operation) => `ecs:${operation}`)
 const arns = (...types: string[]) => types.map((type) => `arn:*:ecs:*:*:${type}/*`)

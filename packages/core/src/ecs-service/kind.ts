@@ -1,12 +1,14 @@
 import { MINUTE } from '../clock.ts'
 import { nameIn } from '../ecs/read.ts'
 import type { Kind } from '../engine/kind.ts'
-import { decide, decideDeletion } from './decide.ts'
+import { decide } from './decide.ts'
+import { decideDeletion } from './depart.ts'
+import { inlineFile } from './file.ts'
 import { iam } from './iam.ts'
 import { importService } from './import.ts'
 import { observe, type Seen } from './observe.ts'
 import type { Memory } from './records.ts'
-import { ecsServiceSpec, inlineFile, type Spec } from './spec.ts'
+import { ecsServiceSpec, type Spec } from './spec.ts'
 import { tagService } from './writes.ts'
 
 export const ecsService: Kind<Spec, Seen, Memory> = {

@@ -1,13 +1,15 @@
 import prettyMs from 'pretty-ms'
 import { MINUTE } from '../clock.ts'
 import { nameIn } from '../ecs/read.ts'
-import { act, type Change, type Decision, firstFew, type Release, stall, wait } from '../engine/decision.ts'
+import { act, type Change, type Decision, type Release, stall, wait } from '../engine/decision.ts'
 import type { Mark } from '../engine/marks.ts'
+import { firstFew } from '../engine/words.ts'
+import { declaredBy, namespaceOf } from './difference.ts'
 import { type Attempt, familyOf, type Memory, restartOf, withNotes } from './records.ts'
 import { KEPT } from './revisions.ts'
 import { horizonOf } from './running.ts'
-import { declaredBy, namespaceOf, updateFor } from './settings.ts'
 import { type Intent, nextLook, RETRY, type Situation } from './situation.ts'
+import { updateFor } from './update.ts'
 import { createService, deploy, register, tagService } from './writes.ts'
 
 /** Why the wanted revision cannot go out now. */

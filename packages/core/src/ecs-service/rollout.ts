@@ -2,11 +2,12 @@ import type { Service, ServiceDeployment, ServiceRevision } from '@aws-sdk/clien
 import type { Aws } from '../aws/aws.ts'
 import { nameIn, primaryOf, type Registered, readServiceRevision, readTaskDefinition } from '../ecs/read.ts'
 import { ecs } from '../ecs/services.ts'
-import { judgeTasks, readStoppedTasks, type Verdict } from '../ecs/verdict.ts'
+import { readStoppedTasks } from '../ecs/tasks.ts'
+import { judgeTasks, type Verdict } from '../ecs/verdict.ts'
 import type { Attempt, Memory, Notes } from './records.ts'
 import type { Registrant } from './revisions.ts'
 import { digestsIn, readPrimaryRevision } from './running.ts'
-import { liveSettings, type Update, updateBackTo } from './settings.ts'
+import { liveSettings } from './settings.ts'
 import { findRegistered, missingImages } from './target.ts'
 import {
   contentHash,
@@ -15,6 +16,8 @@ import {
   definitionOf,
   withDigests,
 } from './task-definition.ts'
+import type { Update } from './update.ts'
+import { updateBackTo } from './update.ts'
 
 // The reads that only an unfinished or failed rollout needs.
 

@@ -1,7 +1,7 @@
 import * as z from 'zod'
+import { isRecord } from '../data.ts'
 import { text } from '../engine/fields.ts'
-import { isRecord } from '../engine/object.ts'
-import { suggest } from '../engine/validate.ts'
+import { suggest } from '../engine/words.ts'
 
 // What the generated shapes are built from. They take ECS's input as people have it: exports are full of
 // nulls, empty strings and empty objects, and all of those mean "not set".
@@ -64,6 +64,3 @@ export function withoutEmpties<T>(value: T): T | undefined {
   })
   return entries.length > 0 ? Object.fromEntries(entries) : undefined
 }
-
-export const omitting = <T extends object>(value: T, names: readonly string[]): T =>
-  Object.fromEntries(Object.entries(value).filter(([name]) => !names.includes(name))) as T

@@ -1,12 +1,12 @@
 import type { ContainerDefinition, RegisterTaskDefinitionRequest, Tag } from '@aws-sdk/client-ecs'
+import { isRecord, omitting } from '../data.ts'
 import { parseEcrImage, pinned } from '../ecs/images.ts'
 import { nameIn, type Registered } from '../ecs/read.ts'
 import type { Change } from '../engine/decision.ts'
 import type { Fields } from '../engine/declared.ts'
 import { userTags } from '../engine/marks.ts'
-import { isRecord } from '../engine/object.ts'
 import { canonical, hash, same } from '../hash.ts'
-import { OPAQUE, omitting, withoutEmpties } from './shape-fields.ts'
+import { OPAQUE, withoutEmpties } from './shape-fields.ts'
 import { taskDefinitionShapeReadOnly } from './shapes.generated.ts'
 
 /** A task definition's content, as it would be registered. */

@@ -9,10 +9,12 @@ import { type Taggable, tagWrite } from '../engine/tagging.ts'
 import { hash } from '../hash.ts'
 import type { Attempt, Memory } from './records.ts'
 import { CONTENT_TAG, type Registrant, signatureOf } from './revisions.ts'
-import { creationOf, type Update, wantedTags } from './settings.ts'
+import { wantedTags } from './settings.ts'
 import type { Intent } from './situation.ts'
 import type { Spec } from './spec.ts'
 import { type Definition, tagList } from './task-definition.ts'
+import type { Update } from './update.ts'
+import { creationOf } from './update.ts'
 
 /** A second deployment costs more than a second tag, so these writes wait longer for the reads. */
 const DEPLOYMENT_LAG = 30 * SECOND

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { parseEcrImage } from './images.ts'
-import { capacityShortage, explainStop } from './verdict.ts'
+import { explainStop } from './stops.ts'
+import { capacityShortage } from './verdict.ts'
 
 const task = (stopCode, stoppedReason, ...containers) => ({
   taskArn: 'arn:task/prod/abc',

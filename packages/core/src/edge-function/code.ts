@@ -2,7 +2,7 @@ import { hash as digest } from 'node:crypto'
 import { readFile, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Aws } from '../aws/aws.ts'
-import { Halt } from '../engine/decision.ts'
+import { Halt } from '../engine/halt.ts'
 import { hash } from '../hash.ts'
 import type { Spec } from './spec.ts'
 

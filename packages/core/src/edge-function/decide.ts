@@ -1,21 +1,21 @@
-import { act, type Decision, firstFew, ready, stall, wait, withFindings } from '../engine/decision.ts'
+import { act, type Decision, ready, stall, wait, withFindings } from '../engine/decision.ts'
 import { awaitQuiet, trackQuiet } from '../engine/quiet.ts'
-import { awaitActive, awaitIdle, awaitPublishable, fingerprintOf, type Version } from '../lambda/function.ts'
+import { firstFew } from '../engine/words.ts'
+import { fingerprintOf } from '../lambda/content.ts'
+import type { Version } from '../lambda/function.ts'
 import { holdsLatest, publishVersion } from '../lambda/publish.ts'
+import { awaitActive, awaitIdle, awaitPublishable } from '../lambda/readiness.ts'
 import { sweepAdvice } from '../sweep/advice.ts'
 import { RECLAIM_WAIT } from '../sweep/sweep.ts'
 import { markForSweep, unmark } from '../sweep/writes.ts'
-import { compareAssociations, wasDeclared } from './associations.ts'
 import { awaitDeployed, editNext, keepServing } from './deploy.ts'
 import { findings } from './findings.ts'
 import { obstacle } from './obstacles.ts'
 import { type Memory, notesOf, publishedByUs, revisionOf, withNotes } from './records.ts'
-import { slotName } from './spec.ts'
 import { survey, type Work } from './survey.ts'
 import {
   associate,
   createFunction,
-  editDistribution,
   type Situation,
   tagFunction,
   updateCode,
@@ -138,32 +138,4 @@ function serving(situation: Situation, work: Work): Decision<Memory> {
     tidy: seen.pending.length < MOST_PENDING_TAGS ? pruning : undefined,
     memory: { served, release: undefined, quiet: undefined, pruned: pruning ? undefined : version },
   })
-}
-
-/** Never waits for replicas: what they hold is left to the sweeper. */
-export function decideDeletion(situation: Situation): Decision<Memory> {
-  const { spec, seen, mark, owner, now } = situation
-  const { live, functionArn } = seen
-  const slots = spec.associations?.map(slotName)
-  const attached = compareAssociations(
-    seen,
-    [],
-    '',
-    (each) => slots?.includes(each.slot) || wasDeclared(mark, each),
-  )
-  const ours = seen.versions?.filter((each) => publishedByUs(each, owner, spec)).map((each) => each.Version)
-  if (!live) return ready(`Function ${spec.functionName} is gone.`)
-  const what = spec.code ? `function ${spec.functionName}` : `our versions of function ${spec.functionName}`
-  const done = ready<Memory>(sweepAdvice(situation, what))
-  if (!seen.resource) return done
-
-  const doomed = { functionArn, tags: live.tags, versions: spec.code ? undefined : (ours ?? []) }
-  const write =
-    markForSweep<Memory>(doomed, owner, now) ?? (spec.code ? undefined : tagFunction(situation, undefined))
-  return withFindings(
-    { changes: attached.flatMap((each) => each.changes) },
-    editNext(attached, (difference) => editDistribution(situation, difference)) ??
-      awaitDeployed(situation, 'Detaching') ??
-      (write ? act(write) : done),
-  )
 }

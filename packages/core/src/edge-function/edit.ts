@@ -1,6 +1,6 @@
 import type { DistributionConfig } from '@aws-sdk/client-cloudfront'
-import { firstFew, Halt } from '../engine/decision.ts'
-import { suggest } from '../engine/validate.ts'
+import { Halt } from '../engine/halt.ts'
+import { firstFew, suggest } from '../engine/words.ts'
 import { attachmentsOf, type Behaviour, behavioursOf, type Distribution } from './distribution.ts'
 import { type Association, slotName } from './spec.ts'
 

@@ -1,5 +1,6 @@
-import { type Decision, type Findings, firstFew } from '../engine/decision.ts'
-import { differences } from '../lambda/function.ts'
+import type { Decision, Findings } from '../engine/decision.ts'
+import { firstFew } from '../engine/words.ts'
+import { differences } from '../lambda/content.ts'
 import { type Memory, notesOf } from './records.ts'
 import type { Work } from './survey.ts'
 import type { Situation } from './writes.ts'

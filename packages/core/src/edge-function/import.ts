@@ -1,5 +1,5 @@
 import type { Aws } from '../aws/aws.ts'
-import { Halt } from '../engine/decision.ts'
+import { Halt } from '../engine/halt.ts'
 import { adopting } from '../engine/ownership.ts'
 import { readFunction } from '../lambda/function.ts'
 import { holdsLatest, listVersions } from '../lambda/publish.ts'

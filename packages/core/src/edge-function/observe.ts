@@ -1,12 +1,7 @@
 import type { Observation, Observing } from '../engine/kind.ts'
 import { installationOf, type LiveMark } from '../engine/marks.ts'
-import {
-  fingerprintOf,
-  type LiveFunction,
-  readFunction,
-  readVersion,
-  type Version,
-} from '../lambda/function.ts'
+import { fingerprintOf } from '../lambda/content.ts'
+import { type LiveFunction, readFunction, readVersion, type Version } from '../lambda/function.ts'
 import { holdsLatest, listVersions, publisherOf } from '../lambda/publish.ts'
 import { covers, type Pending, pendingIn } from '../sweep/pending.ts'
 import { type Code, readCode } from './code.ts'

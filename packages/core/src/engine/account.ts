@@ -1,5 +1,11 @@
 import * as z from 'zod'
+import type { Aws } from '../aws/aws.ts'
+import type { Role } from '../aws/connections.ts'
 import { region } from './common-spec.ts'
+import { Halt } from './halt.ts'
+import type { Managed } from './object.ts'
+import type { Surroundings } from './resolve.ts'
+import { parse } from './validate.ts'
 
 export const accountSpec = z.strictObject({
   roleArn: z
@@ -26,4 +32,29 @@ export const awsAccount = {
   name: 'AwsAccount',
   description: 'An AWS account that objects may act in, and the namespaces that may use it.',
   schema: accountSpec,
+}
+
+export async function connect(
+  { namespace }: Managed,
+  { account: name }: { account?: string },
+  region: string | undefined,
+  { host, connections }: Surroundings,
+): Promise<Aws> {
+  if (!name) return connections.connect(region)
+  const written = await host.account(name)
+  if (!written) throw Halt.stall('AccountNotFound', `There is no AwsAccount ${name}. Create it.`)
+  const account = parse(accountSpec, written, `AwsAccount ${name}: `)
+  if (!account.namespaces?.some((each) => each === namespace || each === '*')) {
+    const message = `Namespace ${namespace} may not use AwsAccount ${name}. Add it to that account's spec.namespaces.`
+    throw Halt.stall('NamespaceNotAllowed', message)
+  }
+  const aws = await connections.connect(
+    region ?? account.region,
+    account.roleArn ? (account as Role) : undefined,
+  )
+  if (account.accountId && account.accountId !== aws.account) {
+    const message = `AwsAccount ${name} expects account ${account.accountId}, but its credentials belong to ${aws.account}. Correct its roleArn or accountId.`
+    throw Halt.stall('AccountMismatch', message)
+  }
+  return aws
 }

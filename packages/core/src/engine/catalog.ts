@@ -1,4 +1,5 @@
-import { isRecord, keyOf, type Managed, type ObjectRef } from './object.ts'
+import { isRecord } from '../data.ts'
+import { keyOf, type Managed, type ObjectRef } from './object.ts'
 
 /** What an object's spec names in `dependsOn` and `outputRef`. The spec may be invalid. */
 export function dependenciesOf({ spec, namespace }: Pick<Managed, 'spec' | 'namespace'>): ObjectRef[] {

@@ -1,5 +1,4 @@
 import type { Aws } from '../aws/aws.ts'
-import { SECOND } from '../clock.ts'
 
 /** One difference between what is live and what is declared. */
 export interface Change {
@@ -136,30 +135,7 @@ export function withFindings<Memory>(found: Findings<Memory>, decision: Decision
   return { ...decision, changes, outputs, release, rejected, memory }
 }
 
-/** Ends a step early with a wait or a stall, from anywhere that finds it cannot go on. */
-export class Halt extends Error {
-  constructor(readonly decision: Decision<never> & (Wait<never> | Stall)) {
-    super(decision.message)
-  }
-
-  static stall(reason: string, message: string): Halt {
-    return new Halt({ type: 'stall', reason, message })
-  }
-
-  /** Waits for somebody else, with no deadline. */
-  static wait(reason: string, message: string, delay = 15 * SECOND): Halt {
-    return new Halt({ type: 'wait', reason, message, delay, patient: true })
-  }
-}
-
-const show = (value: unknown) => (value === undefined ? 'unset' : JSON.stringify(value))
-
-export function describeChange({ field, from, to, note }: Change): string {
-  return `${field}: ${note ?? `${show(from)} -> ${show(to)}`}`
-}
-
-/** The first few of a list, for a message. */
-export function firstFew(items: string[], most = 5): string {
-  const rest = items.length - most
-  return items.slice(0, most).join('; ') + (rest > 0 ? `; and ${rest} more` : '')
+export interface Trouble {
+  reason: string
+  message: string
 }

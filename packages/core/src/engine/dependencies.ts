@@ -1,8 +1,9 @@
 import { MINUTE } from '../clock.ts'
 import { type Catalog, dependenciesOf } from './catalog.ts'
-import { firstFew, Halt } from './decision.ts'
+import { Halt } from './halt.ts'
 import { keyOf, type Managed, type ObjectRef } from './object.ts'
 import { reportOf } from './status.ts'
+import { firstFew } from './words.ts'
 
 const label = ({ kind, name }: ObjectRef) => `${kind}/${name}`
 

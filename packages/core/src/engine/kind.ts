@@ -1,5 +1,6 @@
 import type * as z from 'zod'
 import type { Aws } from '../aws/aws.ts'
+import type { IamStatement } from '../aws/iam.ts'
 import type { Clock } from '../clock.ts'
 import type { CommonSpec } from './common-spec.ts'
 import type { Decision, Rejection, Write } from './decision.ts'
@@ -61,13 +62,6 @@ export interface Leftover {
   since: number
   reason: string
   message: string
-}
-
-export interface IamStatement {
-  actions: string[]
-  /** `*` by default. */
-  resources?: string[]
-  condition?: Record<string, Record<string, string | string[]>>
 }
 
 /** A kind of object. The engine does the rest: ownership, conditions, history, retries and redaction. */

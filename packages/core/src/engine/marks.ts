@@ -1,5 +1,5 @@
 import { hash } from '../hash.ts'
-import { Halt } from './decision.ts'
+import { Halt } from './halt.ts'
 import { GROUP, keyOf, type ObjectRef } from './object.ts'
 
 /** What evenkeel keeps on a resource in AWS, so that it needs no state file. */

@@ -3,6 +3,7 @@ import { act, type Decision, ready, stall, type Write, withFindings } from './de
 import type { Deciding, Kind, Observation } from './kind.ts'
 import { type Mark, sameMark } from './marks.ts'
 import type { Memory } from './status.ts'
+import { sentence } from './words.ts'
 
 export type Situation = Deciding<CommonSpec, Observation, object>
 
@@ -96,8 +97,6 @@ export function decideDeparture(
       : relabel(write, 'Retaining', `Give up ${resource} and leave it in place`),
   )
 }
-
-export const sentence = (text: string): string => text.replace(/^./, (first) => first.toUpperCase())
 
 /** The fields with which an imported spec takes a resource over. */
 export const adopting = (owner: string | undefined) => (owner ? { adoptFrom: owner } : { adopt: true })

@@ -1,18 +1,19 @@
 import * as z from 'zod'
 import type { Aws } from '../aws/aws.ts'
-import type { Connections, Role } from '../aws/connections.ts'
+import type { Connections } from '../aws/connections.ts'
 import { held } from '../clock.ts'
+import { isRecord, nonEmpty, valueAt } from '../data.ts'
 import { hash } from '../hash.ts'
-import { accountSpec } from './account.ts'
+import { connect } from './account.ts'
 import type { Catalog } from './catalog.ts'
 import { type CommonSpec, commonFields } from './common-spec.ts'
-import { firstFew, Halt } from './decision.ts'
+import { Halt } from './halt.ts'
 import type { Host } from './host.ts'
 import type { Kind } from './kind.ts'
-import { isRecord, type Managed, nonEmpty } from './object.ts'
+import type { Managed } from './object.ts'
 import { type Secrets, sealedIn } from './secrets.ts'
 import type { Target } from './status.ts'
-import { showProblem, validate, valueAt } from './validate.ts'
+import { parse, validate } from './validate.ts'
 import { namesIn, readVariable, substitute } from './vars.ts'
 
 export interface Surroundings {
@@ -35,12 +36,6 @@ export interface Resolved {
 const LONGEST_REMEMBERED_VALUE = 512
 const wiring = z.object({ vars: commonFields.vars })
 const placement = z.object({ region: commonFields.region, account: commonFields.account })
-
-function parse<T>(schema: z.ZodType<T>, value: unknown, what = ''): T {
-  const { problems, value: parsed } = validate(schema, value)
-  if (problems) throw Halt.stall('InvalidSpec', what + firstFew(problems.map(showProblem)))
-  return parsed
-}
 
 export async function resolve(
   object: Managed,
@@ -125,31 +120,6 @@ async function readVariables(
     else if (valueFrom && value.length <= LONGEST_REMEMBERED_VALUE) vars[name] = value
   }
   return { values, unread, vars: nonEmpty(vars) }
-}
-
-async function connect(
-  { namespace }: Managed,
-  { account: name }: { account?: string },
-  region: string | undefined,
-  { host, connections }: Surroundings,
-): Promise<Aws> {
-  if (!name) return connections.connect(region)
-  const written = await host.account(name)
-  if (!written) throw Halt.stall('AccountNotFound', `There is no AwsAccount ${name}. Create it.`)
-  const account = parse(accountSpec, written, `AwsAccount ${name}: `)
-  if (!account.namespaces?.some((each) => each === namespace || each === '*')) {
-    const message = `Namespace ${namespace} may not use AwsAccount ${name}. Add it to that account's spec.namespaces.`
-    throw Halt.stall('NamespaceNotAllowed', message)
-  }
-  const aws = await connections.connect(
-    region ?? account.region,
-    account.roleArn ? (account as Role) : undefined,
-  )
-  if (account.accountId && account.accountId !== aws.account) {
-    const message = `AwsAccount ${name} expects account ${account.accountId}, but its credentials belong to ${aws.account}. Correct its roleArn or accountId.`
-    throw Halt.stall('AccountMismatch', message)
-  }
-  return aws
 }
 
 export const describeTarget = ({ resource, account, region }: Target): string =>

@@ -1,5 +1,5 @@
+import { mapStrings } from '../data.ts'
 import type { Change } from './decision.ts'
-import { mapStrings } from './object.ts'
 
 export const HIDDEN = '(hidden)'
 /** A shorter value turns up by chance inside ids and digests, which sealing would then tie to it. */

@@ -1,9 +1,9 @@
-import { closest, distance } from 'fastest-levenshtein'
 import * as z from 'zod'
 import { toDotPath } from 'zod/v4/core'
-import { isRecord } from './object.ts'
-
-export type Path = (string | number)[]
+import type { Path } from '../data.ts'
+import { isRecord } from '../data.ts'
+import { Halt } from './halt.ts'
+import { firstFew, suggest } from './words.ts'
 
 export interface Problem {
   path: Path
@@ -14,18 +14,6 @@ export const showPath = (path: Path): string => toDotPath(path)
 
 export const showProblem = ({ path, message }: Problem): string =>
   `${showPath(['spec', ...path])}: ${message}`
-
-export const valueAt = (root: unknown, path: Path): unknown =>
-  path.reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], root)
-
-/** " Did you mean x?", where one of the names is close enough to be meant. */
-export function suggest(word: string, names: string[]): string {
-  if (names.length === 0) return ''
-  const lowered = names.map((name) => name.toLowerCase())
-  const nearest = closest(word.toLowerCase(), lowered)
-  const near = distance(word.toLowerCase(), nearest) <= Math.max(2, word.length / 3)
-  return near ? ` Did you mean ${names[lowered.indexOf(nearest)]}?` : ''
-}
 
 /** A null is a field left empty, as it is to kubectl. */
 export function withoutNulls(value: unknown): unknown {
@@ -76,4 +64,10 @@ export function validate<T>(
     }))
   })
   return { problems }
+}
+
+export function parse<T>(schema: z.ZodType<T>, value: unknown, what = ''): T {
+  const { problems, value: parsed } = validate(schema, value)
+  if (problems) throw Halt.stall('InvalidSpec', what + firstFew(problems.map(showProblem)))
+  return parsed
 }

@@ -1,13 +1,14 @@
 import type { Aws } from '../aws/aws.ts'
 import { cloudFormation } from '../aws/cloudformation.ts'
 import { isAwsError } from '../aws/errors.ts'
+import { mapStrings } from '../data.ts'
 import type { Catalog } from './catalog.ts'
 import type { Variable } from './common-spec.ts'
-import { Halt } from './decision.ts'
+import { Halt } from './halt.ts'
 import type { Host } from './host.ts'
-import { keyOf, mapStrings } from './object.ts'
+import { keyOf } from './object.ts'
 import { HIDDEN } from './secrets.ts'
-import { suggest } from './validate.ts'
+import { suggest } from './words.ts'
 
 const REFERENCE = /\$\(([A-Za-z_][\w.-]*)\)/g
 

@@ -3,7 +3,8 @@ import { AwsError, isAwsError } from '../aws/errors.ts'
 import { allPages } from '../aws/paging.ts'
 import type { Write } from '../engine/decision.ts'
 import { type Mark, markFromText, markToText } from '../engine/marks.ts'
-import { fingerprintOf, LATEST, type Version } from './function.ts'
+import { fingerprintOf } from './content.ts'
+import { LATEST, type Version } from './function.ts'
 import { lambda } from './service.ts'
 
 const LONGEST_DESCRIPTION = 256

@@ -1,11 +1,14 @@
 import * as z from 'zod'
+import type { Path } from '../data.ts'
+import { isRecord, valueAt } from '../data.ts'
 import { awsAccount } from '../engine/account.ts'
 import { commonFields, objectName } from '../engine/common-spec.ts'
 import { text } from '../engine/fields.ts'
 import type { Kind } from '../engine/kind.ts'
-import { API_VERSION, GROUP, isRecord } from '../engine/object.ts'
-import { type Path, type Problem, suggest, validate, valueAt } from '../engine/validate.ts'
+import { API_VERSION, GROUP } from '../engine/object.ts'
+import { type Problem, validate } from '../engine/validate.ts'
 import { namesIn, substitute } from '../engine/vars.ts'
+import { suggest } from '../engine/words.ts'
 import { kinds } from '../kinds.ts'
 
 /** Input that was refused before any call to AWS. Each problem is one line. */

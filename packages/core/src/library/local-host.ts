@@ -1,18 +1,12 @@
 import * as z from 'zod'
 import { objectName } from '../engine/common-spec.ts'
-import { Halt } from '../engine/decision.ts'
+import { Halt } from '../engine/halt.ts'
 import type { Host } from '../engine/host.ts'
 import { keyOf, type Managed, type ObjectRef } from '../engine/object.ts'
 import { showPath, validate } from '../engine/validate.ts'
 import { checkManifest, GIVEN_SECRETS, InvalidInput, isData, withVars } from './check.ts'
 import type { Manifest, Metadata } from './objects.ts'
-
-export interface InputOptions {
-  /** For objects that name none. `default` unless given. */
-  namespace?: string
-  /** Variables for every object. They take the place of declared ones of the same name. */
-  vars?: Record<string, string>
-}
+import type { InputOptions } from './options.ts'
 
 export const requestedAt = (annotations: Metadata['annotations']): string | undefined => {
   const requests = [

@@ -8,7 +8,7 @@ import { hash, same } from '../hash.ts'
 import { kinds } from '../kinds.ts'
 import { LocalHost } from './local-host.ts'
 import type { Manifest, Resource } from './objects.ts'
-import type { Options } from './one-shot.ts'
+import type { Options } from './options.ts'
 
 export interface ReconcilerOptions extends Omit<Options, 'timeout'> {
   /** Also finish pending deletions, every few minutes, as the operator does. */

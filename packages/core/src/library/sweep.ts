@@ -3,7 +3,7 @@ import { type Sweep, sweepAccounts } from '../engine/sweeper.ts'
 import { kinds } from '../kinds.ts'
 import { LocalHost } from './local-host.ts'
 import type { Manifest } from './objects.ts'
-import type { Options } from './one-shot.ts'
+import type { Options } from './options.ts'
 
 /** Tries once to finish this installation's pending deletions, also in the AwsAccounts among `accounts`. */
 export async function sweep(

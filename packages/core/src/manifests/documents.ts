@@ -9,7 +9,7 @@ import {
   parseAllDocuments,
   visit,
 } from 'yaml'
-import type { Path } from '../engine/validate.ts'
+import type { Path } from '../data.ts'
 import { InvalidInput } from '../library/check.ts'
 import type { Source } from './files.ts'
 

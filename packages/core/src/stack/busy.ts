@@ -1,5 +1,6 @@
 import { MINUTE, SECOND } from '../clock.ts'
-import { act, type Decision, firstFew, stall, wait } from '../engine/decision.ts'
+import { act, type Decision, stall, wait } from '../engine/decision.ts'
+import { firstFew } from '../engine/words.ts'
 import type { Doom } from './doomed.ts'
 import type { Situation } from './observe.ts'
 import { countDone, type Operation, rootCause, underWay } from './operation.ts'

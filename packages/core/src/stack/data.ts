@@ -1,6 +1,6 @@
-import { firstFew } from '../engine/decision.ts'
+import type { Trouble } from '../engine/decision.ts'
+import { firstFew } from '../engine/words.ts'
 import type { Resource } from './read.ts'
-import type { Trouble } from './records.ts'
 import type { Spec } from './spec.ts'
 
 /**

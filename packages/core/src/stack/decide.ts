@@ -1,4 +1,5 @@
-import { act, type Decision, firstFew, ready, stall, withFindings } from '../engine/decision.ts'
+import { act, type Decision, ready, stall, withFindings } from '../engine/decision.ts'
+import { firstFew } from '../engine/words.ts'
 import { awaitOperation } from './busy.ts'
 import type { Situation } from './observe.ts'
 import { isStable } from './read.ts'

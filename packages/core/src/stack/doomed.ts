@@ -5,8 +5,9 @@ import { SECOND } from '../clock.ts'
 import { primaryOf, readService } from '../ecs/read.ts'
 import { ecs } from '../ecs/services.ts'
 import { describeVerdict, readVerdict } from '../ecs/verdict.ts'
-import { type Event, type Operation, startOf, underWay } from './operation.ts'
-import type { Trouble } from './records.ts'
+import type { Trouble } from '../engine/decision.ts'
+import type { Event } from './events.ts'
+import { type Operation, startOf, underWay } from './operation.ts'
 
 /** CloudFormation's clock and ECS's need not agree exactly. */
 const SKEW = 2 * SECOND

@@ -1,7 +1,7 @@
 import type { Aws } from '../aws/aws.ts'
-import { Halt } from '../engine/decision.ts'
+import { nonEmpty } from '../data.ts'
+import { Halt } from '../engine/halt.ts'
 import { OWNER_TAG, userTags } from '../engine/marks.ts'
-import { nonEmpty } from '../engine/object.ts'
 import { adopting } from '../engine/ownership.ts'
 import { isDead, isShell, MASK, readStack, readTemplate, stackNameIn } from './read.ts'
 

@@ -2,6 +2,7 @@ import { HOUR } from '../clock.ts'
 import type { Kind } from '../engine/kind.ts'
 import { markingIam } from '../sweep/writes.ts'
 import { decide, decideDeletion } from './decide.ts'
+import { ACTIONS } from './iam.ts'
 import { importStack } from './import.ts'
 import { observe, type Seen } from './observe.ts'
 import { preview } from './preview.ts'
@@ -9,24 +10,6 @@ import type { Memory } from './records.ts'
 import { tidyUp } from './release.ts'
 import { type Spec, stackSpec } from './spec.ts'
 import { inlineTemplate } from './template.ts'
-
-const ACTIONS = [
-  'CancelUpdateStack',
-  'ContinueUpdateRollback',
-  'CreateChangeSet',
-  'DeleteChangeSet',
-  'DeleteStack',
-  'DescribeChangeSet',
-  'DescribeStackEvents',
-  'DescribeStacks',
-  'ExecuteChangeSet',
-  'GetTemplate',
-  'GetTemplateSummary',
-  'ListChangeSets',
-  'ListStackResources',
-  'RollbackStack',
-  'UpdateTerminationProtection',
-]
 
 export const stack: Kind<Spec, Seen, Memory> = {
   name: 'Stack',

@@ -10,9 +10,11 @@ import {
   readChangeSet,
   sameTemplate,
 } from './change-set.ts'
+import type { Comparison } from './comparison.ts'
+import { compare } from './comparison.ts'
 import type { Loss } from './data.ts'
 import { type Outlook, readOutlook } from './doomed.ts'
-import { type Comparison, compare, declaredIn, type Input, readInput } from './input.ts'
+import { declaredIn, type Input, readInput } from './input.ts'
 import { readMismatches } from './likeness.ts'
 import {
   failuresOf,

@@ -1,9 +1,9 @@
 import type { Aws } from '../aws/aws.ts'
+import type { Trouble } from '../engine/decision.ts'
 import { type ChangeSet, contentsOf } from './change-set.ts'
 import { type Loss, refuseLosses, unapproved } from './data.ts'
 import { readSinceStable } from './operation.ts'
 import { isPaused, type LiveStack } from './read.ts'
-import type { Trouble } from './records.ts'
 import type { Spec } from './spec.ts'
 
 // A stack that failed with rollback disabled can be updated, but not with a replacement.

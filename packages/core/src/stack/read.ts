@@ -1,7 +1,6 @@
 import type { Stack, StackResourceSummary } from '@aws-sdk/client-cloudformation'
 import type { Aws } from '../aws/aws.ts'
-import { cloudFormation } from '../aws/cloudformation.ts'
-import { isAwsError } from '../aws/errors.ts'
+import { cloudFormation, unlessAbsent } from '../aws/cloudformation.ts'
 import { allPages } from '../aws/paging.ts'
 import type { Tags } from '../engine/marks.ts'
 import { hash } from '../hash.ts'
@@ -42,20 +41,6 @@ export const isDead = (status = ''): boolean => /^(ROLLBACK_(COMPLETE|FAILED)|DE
 
 /** It holds change sets, and has never had a resource. */
 export const isShell = (status = ''): boolean => status === 'REVIEW_IN_PROGRESS'
-
-/** CloudFormation reports a missing stack as a ValidationError, like nearly everything else. */
-export async function unlessAbsent<T>(call: Promise<T>): Promise<T | undefined> {
-  try {
-    return await call
-  } catch (error) {
-    if (
-      isAwsError(error, 'missing') ||
-      (isAwsError(error) && /^Stack\b.* does not exist$/.test(error.detail))
-    )
-      return undefined
-    throw error
-  }
-}
 
 export const toMap = <Item>(items: Item[] = [], key: keyof Item, value: keyof Item): Record<string, string> =>
   Object.fromEntries(items.map((item) => [item[key], item[value] ?? '']))

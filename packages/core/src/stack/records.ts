@@ -1,11 +1,8 @@
-import { hash } from '../hash.ts'
+import type { Trouble } from '../engine/decision.ts'
+import { hex } from '../hash.ts'
 
 // What this kind writes down. A stack's tags cannot change without an update of every resource, so what
 // must outlive memory goes into the request token, which CloudFormation stamps on the operation's events.
-
-/** Tokens and change-set names take only letters, digits and dashes. */
-export const hex = (value: unknown, length: number): string =>
-  Buffer.from(hash(value), 'base64url').toString('hex').slice(0, length)
 
 export const prefixOf = (owner: string): string => `evenkeel-${hex(owner, 8)}-`
 
@@ -44,11 +41,6 @@ export function unpackDeclared(all: string[], packed = ''): string[] {
     .toString(2)
     .padStart(keys.length, '0')
   return keys.filter((_, index) => bits[index] === '1')
-}
-
-export interface Trouble {
-  reason: string
-  message: string
 }
 
 /** A change set that is being made. */

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises'
 import type { Aws } from '../aws/aws.ts'
-import { type Change, Halt } from '../engine/decision.ts'
+import type { Change } from '../engine/decision.ts'
+import { Halt } from '../engine/halt.ts'
 import { same } from '../hash.ts'
 import { decode } from '../manifests/files.ts'
 import type { Outline, Section } from './outline.ts'

@@ -1,14 +1,14 @@
 import type { CreateChangeSetInput } from '@aws-sdk/client-cloudformation'
 import type { Aws } from '../aws/aws.ts'
-import { cloudFormation } from '../aws/cloudformation.ts'
+import { cloudFormation, unlessAbsent } from '../aws/cloudformation.ts'
 import { AwsError, isAwsError } from '../aws/errors.ts'
 import type { Write } from '../engine/decision.ts'
 import { OWNER_TAG } from '../engine/marks.ts'
+import type { Comparison } from './comparison.ts'
 import { type Doom, prepareRevival } from './doomed.ts'
-import type { Comparison } from './input.ts'
 import type { Situation } from './observe.ts'
 import { readOperation } from './operation.ts'
-import { isPaused, isShell, type LiveStack, readStack, stackNameIn, unlessAbsent } from './read.ts'
+import { isPaused, isShell, type LiveStack, readStack, stackNameIn } from './read.ts'
 import { type Attempt, type Memory, makeToken } from './records.ts'
 
 const OVERTAKEN =

@@ -1,7 +1,8 @@
 import { unlessMissing } from '../aws/errors.ts'
-import { firstFew, type Write } from '../engine/decision.ts'
-import type { IamStatement } from '../engine/kind.ts'
+import type { IamStatement } from '../aws/iam.ts'
+import type { Write } from '../engine/decision.ts'
 import type { Tags } from '../engine/marks.ts'
+import { firstFew } from '../engine/words.ts'
 import { lambda } from '../lambda/service.ts'
 import { covers, EDGE_REGION, type Pending, pendingIn, pendingTags } from './pending.ts'
 

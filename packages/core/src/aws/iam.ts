@@ -1,0 +1,6 @@
+export interface IamStatement {
+  actions: string[]
+  /** `*` by default. */
+  resources?: string[]
+  condition?: Record<string, Record<string, string | string[]>>
+}

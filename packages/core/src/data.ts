@@ -1,0 +1,30 @@
+// Helpers for plain data, such as a spec as it was written.
+
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype
+
+export const nonEmpty = <T extends object>(value: T | undefined): T | undefined =>
+  value && Object.keys(value).length > 0 ? value : undefined
+
+/** A copy of plain data with each string, but no key, passed through `change`. */
+export function mapStrings<T>(value: T, change: (text: string) => string): T {
+  if (typeof value === 'string') return change(value) as T
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change)) as T
+  if (!isRecord(value)) return value
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, change)])) as T
+}
+
+export function mapValues<T, U>(
+  map: Record<string, T> | undefined,
+  change: (value: T) => U,
+): Record<string, U> {
+  return Object.fromEntries(Object.entries(map ?? {}).map(([key, value]) => [key, change(value)]))
+}
+
+export const omitting = <T extends object>(value: T, names: readonly string[]): T =>
+  Object.fromEntries(Object.entries(value).filter(([name]) => !names.includes(name))) as T
+
+export type Path = (string | number)[]
+
+export const valueAt = (root: unknown, path: Path): unknown =>
+  path.reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], root)

@@ -1,0 +1,30 @@
+import type { Decision } from '../engine/decision.ts'
+import { act, ready, wait } from '../engine/decision.ts'
+import type { Given } from './decide.ts'
+import type { Memory } from './records.ts'
+import { nextLook } from './situation.ts'
+import { deleteService, deregister, updateService } from './writes.ts'
+
+/** The revisions go before the service does, while its mark still names their families. */
+export function decideDeletion(given: Given): Decision<Memory> {
+  const { spec, seen, memory } = given
+  const { service, own = [] } = seen
+  const { desiredCount = 0, runningCount = 0, pendingCount = 0 } = service ?? {}
+  const scalable = service?.schedulingStrategy !== 'DAEMON'
+  if (scalable && desiredCount > 0 && !memory.drained) {
+    const about = { reason: 'Draining', summary: `Scale service ${spec.serviceName} to 0` }
+    return act(updateService(spec, { desiredCount: 0 }, about, { drained: true }))
+  }
+  const draining = wait<Memory>(
+    'Draining',
+    `Waiting for the tasks of service ${spec.serviceName} to stop.`,
+    nextLook(given),
+    {
+      progress: String(runningCount),
+    },
+  )
+  if (scalable && desiredCount === 0 && runningCount + pendingCount > 0) return draining
+  if (own[0]) return act(deregister(own[0].name))
+  if (service) return act(deleteService(spec))
+  return seen.vacancy === 'draining' ? draining : ready(`Service ${spec.serviceName} is gone.`)
+}

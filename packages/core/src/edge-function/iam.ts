@@ -1,0 +1,34 @@
+import type { IamStatement } from '../aws/iam.ts'
+import { versionsIam } from '../lambda/prune.ts'
+import { sweepIam } from '../sweep/sweep.ts'
+import { EDGE_FUNCTIONS, markingIam } from '../sweep/writes.ts'
+
+export const iam: IamStatement[] = [
+  ...versionsIam,
+  ...markingIam,
+  ...sweepIam,
+  {
+    actions: ['lambda:CreateFunction', 'lambda:UpdateFunctionCode', 'lambda:UpdateFunctionConfiguration'],
+    resources: [EDGE_FUNCTIONS],
+  },
+  // Lambda fetches `code.s3` with the caller's rights. Only zips, so that this opens no state file or backup.
+  { actions: ['s3:GetObject', 's3:GetObjectVersion'], resources: ['arn:*:s3:::*/*.zip'] },
+  {
+    actions: ['iam:PassRole'],
+    condition: { StringEquals: { 'iam:PassedToService': 'lambda.amazonaws.com' } },
+  },
+  {
+    actions: ['cloudfront:GetDistribution', 'cloudfront:UpdateDistribution'],
+    resources: ['arn:*:cloudfront::*:distribution/*'],
+  },
+  // CloudFront replicates with the caller's rights, and makes its two service-linked roles on first use.
+  { actions: ['lambda:EnableReplication*', 'lambda:DisableReplication*'], resources: [EDGE_FUNCTIONS] },
+  {
+    actions: ['iam:CreateServiceLinkedRole'],
+    condition: {
+      StringEquals: {
+        'iam:AWSServiceName': ['replicator.lambda.amazonaws.com', 'logger.cloudfront.amazonaws.com'],
+      },
+    },
+  },
+]

@@ -1,0 +1,15 @@
+import type { EngineOptions } from '../engine/environment.ts'
+
+export interface Options extends EngineOptions, InputOptions {
+  /** Stops the work. A one-shot call then rejects with the signal's reason. */
+  signal?: AbortSignal
+  /** Milliseconds after which a one-shot call returns with `timeout`. What AWS has started goes on. */
+  timeout?: number
+}
+
+export interface InputOptions {
+  /** For objects that name none. `default` unless given. */
+  namespace?: string
+  /** Variables for every object. They take the place of declared ones of the same name. */
+  vars?: Record<string, string>
+}

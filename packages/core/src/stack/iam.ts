@@ -1,0 +1,17 @@
+export const ACTIONS = [
+  'CancelUpdateStack',
+  'ContinueUpdateRollback',
+  'CreateChangeSet',
+  'DeleteChangeSet',
+  'DeleteStack',
+  'DescribeChangeSet',
+  'DescribeStackEvents',
+  'DescribeStacks',
+  'ExecuteChangeSet',
+  'GetTemplate',
+  'GetTemplateSummary',
+  'ListChangeSets',
+  'ListStackResources',
+  'RollbackStack',
+  'UpdateTerminationProtection',
+]

@@ -1,0 +1,114 @@
+import type { Change, Decision, Trouble } from '../engine/decision.ts'
+import { act, wait, withFindings } from '../engine/decision.ts'
+import { OWNER_TAG } from '../engine/marks.ts'
+import { firstFew } from '../engine/words.ts'
+import { pollAfter } from './busy.ts'
+import type { ChangeSet } from './change-set.ts'
+import type { Comparison } from './comparison.ts'
+import { refuseLosses, unapproved } from './data.ts'
+import type { Situation } from './observe.ts'
+import { isSuccess } from './operation.ts'
+import { needsRollback, refuseRollback } from './paused.ts'
+import { isShell, isStable } from './read.ts'
+import type { Attempt, Memory } from './records.ts'
+import { makeToken } from './records.ts'
+import { createChangeSet, deleteChangeSet, deleteShell, executeChangeSet, rollBack } from './writes.ts'
+
+/** The last operation released this very revision, whatever CloudFormation masks or rewrites when it is read. */
+export const isVouchedFor = ({ seen: { token, input, operation, stack } }: Situation) =>
+  token?.purpose === input.revision && operation?.status === stack?.status && isSuccess(stack?.status ?? '')
+
+const summarise = (changes: Change[]) => firstFew(changes.map(({ field }) => field))
+
+/** What kind of change set it takes to find out. */
+export function proposal(
+  situation: Situation,
+  { changes, unknown }: Comparison,
+): Pick<Attempt, 'probe' | 'sameInput'> {
+  const { stack } = situation.seen
+  if (!stack || !isStable(stack.status)) return {}
+  const vouched = isVouchedFor(situation)
+  // A template's text may differ in nothing that matters.
+  const certain = !vouched && changes.some(({ field }) => !field.startsWith('template'))
+  const hidden = !vouched && unknown.some(({ field }) => field !== 'templateUrl')
+  return {
+    // The owner tag alone would update every resource, so it is first asked whether anything else would.
+    probe: (stack.tags[OWNER_TAG] !== situation.owner && !certain) || undefined,
+    sameInput: (!certain && !hidden) || undefined,
+  }
+}
+
+export function propose(situation: Situation, comparison: Comparison): Decision<Memory> {
+  const { seen, memory, owner, now } = situation
+  const { stack, input, state } = seen
+  const { changes, unknown, declared } = comparison
+  const exists = stack !== undefined && !isShell(stack.status)
+  const drifted = memory.served === input.revision && !memory.again
+  const known = exists ? changes : [{ field: 'stack', note: 'was deleted' }]
+  const attempt: Attempt = memory.attempt ?? {
+    ...proposal(situation, comparison),
+    name: makeToken(owner, input.revision, [now, state, seen.operation?.head], declared),
+    state,
+    startedAt: now,
+    summary: exists
+      ? `Changed ${summarise([...changes, ...unknown]) || 'what the template refers to'}`
+      : 'Created',
+    corrects: (drifted && known.length === 0) || undefined,
+  }
+  // Drift is counted once for each attempt, however many change sets that takes.
+  const restores = drifted && !attempt.probed ? known : undefined
+  const creation = exists ? [] : [{ field: 'stack', note: 'will be created' }]
+  return act(
+    { ...createChangeSet(situation, comparison, attempt), restores },
+    { memory: { attempt }, changes: creation },
+  )
+}
+
+export function review(situation: Situation, attempt: Attempt, changeSet: ChangeSet): Decision<Memory> {
+  const { spec, seen, now } = situation
+  const { stack, state, input, operation } = seen
+  if (!stack || changeSet.state === 'pending')
+    return wait(
+      'Planning',
+      `CloudFormation is working out the changes to stack ${spec.stackName}.`,
+      pollAfter(situation, attempt.startedAt),
+    )
+  const discard = isShell(stack.status) ? deleteShell(stack) : deleteChangeSet(stack, changeSet.id)
+  const conclude = (trouble?: Trouble) =>
+    act(discard, { memory: { attempt: undefined, again: undefined, verdict: { state, trouble } } })
+
+  if (changeSet.state === 'failed') {
+    const message = `The change set failed: ${changeSet.reason.replace(/\.$/, '')}. Change the spec, or request a reconcile to try again.`
+    return withFindings(
+      { rejected: { revision: input.revision, reason: 'ChangeSetFailed', message } },
+      act(discard, { memory: { attempt: undefined } }),
+    )
+  }
+  const trouble = objection(situation, changeSet)
+  if (trouble) return conclude(trouble)
+  if (needsRollback(stack, changeSet)) return act(rollBack(situation, stack))
+  if (changeSet.state === 'empty') return conclude()
+  if (attempt.probe) {
+    const name = attempt.name.replace(/^((?:\w+-){3})/, '$1t')
+    return act(discard, { memory: { attempt: { ...attempt, name, probe: undefined, probed: true } } })
+  }
+  const { name: token, startedAt, summary, corrects } = attempt
+  const restores = corrects && [{ field: 'stack', note: 'was updated by someone else' }]
+  const running = { token, startedAt, summary, sent: { at: now, stamp: stack.stamp, head: operation?.head } }
+  return act(
+    { ...executeChangeSet(situation, changeSet.id, attempt), restores },
+    { memory: { running, again: undefined }, changes: changeSet.changes },
+  )
+}
+
+/** Why a change set must not be executed. */
+export function objection(
+  { spec, seen: { stack, undoing } }: Situation,
+  changeSet: ChangeSet,
+): Trouble | undefined {
+  const refused = unapproved(changeSet.losses, spec)
+  if (refused.length > 0) return refuseLosses(refused, 'The update')
+  return stack && undoing && needsRollback(stack, changeSet)
+    ? refuseRollback(spec, stack, undoing)
+    : undefined
+}
