@@ -136,7 +136,8 @@ class Run {
   /** Once the faults have stopped, it converges and then falls silent. */
   async settle() {
     const { world, scene } = this
-    const wanted = this.deleting ? 'Deleted' : this.revision === 'bad' ? 'Stalled' : 'Ready'
+    const atRest = this.revision === 'bad' ? 'Stalled' : 'Ready'
+    const wanted = this.deleting ? 'Deleted' : atRest
     const lastWrite = () => world.calls().findLast((call) => call.write)?.at ?? 0
     const calmSince = world.clock.now()
     let [saves, savedAt] = [0, calmSince]

@@ -30,10 +30,11 @@ export async function converge(verb: keyof typeof VERBS, flags: Flags, signal: A
   process.exitCode = (verb === 'plan' ? PLAN_STATUS : APPLY_STATUS)[result]
 
   if (flags.output === 'json') return printJson({ result, objects })
-  const lines = objects.flatMap((object) => describe(object, verb === 'plan' && result !== 'error'))
+  const planning = verb === 'plan' && result !== 'error'
+  const lines = objects.flatMap((object) => describe(object, planning))
   if (result === 'timeout')
     lines.push(`Stopped waiting after ${flags.timeout}. What AWS has started goes on.`)
-  console.log([...lines, tally(objects, verb === 'plan' && result !== 'error')].join('\n'))
+  console.log([...lines, tally(objects, planning)].join('\n'))
 }
 
 function describe(object: ObjectResult, planning: boolean): string[] {
@@ -62,5 +63,6 @@ function wordFor({ state, reason }: ObjectResult, planning: boolean): string {
 
 function tally(objects: ObjectResult[], planning: boolean): string {
   const words = objects.map((object) => wordFor(object, planning))
-  return `${[...new Set(words)].map((word) => `${words.filter((each) => each === word).length} ${word}`).join(', ')}.`
+  const counts = [...new Set(words)].map((word) => `${words.filter((each) => each === word).length} ${word}`)
+  return `${counts.join(', ')}.`
 }

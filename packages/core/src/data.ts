@@ -11,14 +11,14 @@ export function mapStrings<T>(value: T, change: (text: string) => string): T {
   if (typeof value === 'string') return change(value) as T
   if (Array.isArray(value)) return value.map((item) => mapStrings(item, change)) as T
   if (!isRecord(value)) return value
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, change)])) as T
+  return mapValues(value, (item) => mapStrings(item, change)) as T
 }
 
 export function mapValues<T, U>(
   map: Record<string, T> | undefined,
-  change: (value: T) => U,
+  change: (value: T, key: string) => U,
 ): Record<string, U> {
-  return Object.fromEntries(Object.entries(map ?? {}).map(([key, value]) => [key, change(value)]))
+  return Object.fromEntries(Object.entries(map ?? {}).map(([key, value]) => [key, change(value, key)]))
 }
 
 export const omitting = <T extends object>(value: T, names: readonly string[]): T =>
@@ -28,3 +28,10 @@ export type Path = (string | number)[]
 
 export const valueAt = (root: unknown, path: Path): unknown =>
   path.reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], root)
+
+/** A map from one of AWS's lists of pairs. */
+export const toMap = <Item>(items: Item[] = [], key: keyof Item, value: keyof Item): Record<string, string> =>
+  Object.fromEntries(items.map((item) => [item[key], item[value] ?? '']))
+
+/** A copy as it would come back from storage: without what is `undefined`. */
+export const asJson = <T>(value: T): T => JSON.parse(JSON.stringify(value))

@@ -12,6 +12,6 @@ export const same = (a: unknown, b: unknown): boolean => a === b || canonical(a)
 export const hash = (value: unknown, length = 16): string =>
   digest('sha256', canonical(value), 'base64url').slice(0, length)
 
-/** Tokens and change-set names take only letters, digits and dashes. */
+/** The same digest, for names that take only lower-case letters and digits. */
 export const hex = (value: unknown, length: number): string =>
   Buffer.from(hash(value), 'base64url').toString('hex').slice(0, length)

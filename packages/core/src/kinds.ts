@@ -21,3 +21,5 @@ export interface Specs {
 }
 
 export const kinds: Kind[] = [apiDeployment, ecsService, concurrencyAlias, edgeFunction, stack]
+
+export const kindNamed = (name: unknown): Kind | undefined => kinds.find((kind) => kind.name === name)

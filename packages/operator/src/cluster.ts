@@ -1,9 +1,9 @@
 import type { ObjectRef, Status } from '@evenkeel/core'
-import { GROUP, Halt, type Host, keyOf, type Managed, requestedAt } from '@evenkeel/core/hosting'
+import { GROUP, Halt, type Host, keyOf, type Managed, mapValues, requestedAt } from '@evenkeel/core/hosting'
 import { collectionPath, hasStatus, type KubeApi, type KubeObject, pluralOf } from './api.ts'
 import { writeOutputs } from './outputs.ts'
 
-export const FINALIZER = `${GROUP}/finalizer`
+const FINALIZER = `${GROUP}/finalizer`
 const READABLE = `${GROUP}/readable`
 
 export interface ClusterOptions {
@@ -43,7 +43,12 @@ export class Cluster implements Host {
   ): { object: Managed; news: boolean; ours: boolean } {
     const { namespace = '', name, uid, generation = 1, finalizers, annotations, deletionTimestamp } = metadata
     const object = {
-      ...{ kind, namespace, name, uid, generation, spec },
+      kind,
+      namespace,
+      name,
+      uid,
+      generation,
+      spec,
       status: status as Status | undefined,
       requestedAt: requestedAt(annotations),
       deleting: deletionTimestamp !== undefined,
@@ -113,11 +118,7 @@ export class Cluster implements Host {
     if ([undefined, 'false'].includes(found.metadata.labels?.[READABLE])) {
       throw Halt.stall('SecretNotReadable', `Secret ${name} may not be read. Label it ${READABLE}=true.`)
     }
-    const decoded = Object.entries(found.data ?? {}).map(([key, value]) => [
-      key,
-      Buffer.from(value, 'base64').toString(),
-    ])
-    return Object.fromEntries(decoded)
+    return mapValues(found.data, (value) => Buffer.from(value, 'base64').toString())
   }
 
   writeOutputs(object: Managed, name: string, outputs: Record<string, string>): Promise<void> {

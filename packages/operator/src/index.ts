@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { checkInstallation, hash } from '@evenkeel/core/hosting'
+import { checkInstallation, hex, slug } from '@evenkeel/core/hosting'
 import { pino } from 'pino'
 import { KubeApi } from './api.ts'
 import { Lease } from './lease.ts'
@@ -21,13 +21,8 @@ export interface OperatorOptions {
 
 /** Operators that split the namespaces between them each have their own. */
 function leaseName({ installation, watchNamespaces }: OperatorOptions): string {
-  const shard = watchNamespaces
-    ? `-${Buffer.from(hash(watchNamespaces.toSorted()), 'base64url').toString('hex', 0, 4)}`
-    : ''
-  return `evenkeel-${installation
-    .toLowerCase()
-    .replace(/[^a-z0-9]+/g, '-')
-    .replace(/-$/, '')}${shard}`
+  const shard = watchNamespaces ? `-${hex(watchNamespaces.toSorted(), 8)}` : ''
+  return `evenkeel-${slug(installation)}${shard}`
 }
 
 /** Runs until the signal, as the leader or as a standby. */

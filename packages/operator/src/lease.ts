@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto'
 import { hostname } from 'node:os'
-import { setTimeout as sleep } from 'node:timers/promises'
 import type { Logger } from '@evenkeel/core'
 import { SECOND } from '@evenkeel/core/hosting'
 import { hasStatus, type KubeApi } from './api.ts'
+import { pause } from './pause.ts'
 
 const DURATION = 15 * SECOND
 /** We stop writing well before anybody may take over, to leave time for a write that is in flight. */
@@ -130,5 +130,3 @@ export class Lease {
       : this.api.request('POST', this.collection, sending)
   }
 }
-
-const pause = (ms: number, signal: AbortSignal) => sleep(ms, undefined, { signal }).catch(() => {})

@@ -50,14 +50,12 @@ export class Recorder {
     }
     const now = new Date().toISOString()
     const body = {
-      ...{
-        type,
-        reason,
-        message: message.slice(0, LONGEST_MESSAGE),
-        count: 1,
-        firstTimestamp: now,
-        lastTimestamp: now,
-      },
+      type,
+      reason,
+      message: message.slice(0, LONGEST_MESSAGE),
+      count: 1,
+      firstTimestamp: now,
+      lastTimestamp: now,
       metadata: { generateName: `${object.name.slice(0, 200).replace(/[.-]+$/, '')}-` },
       involvedObject: { apiVersion: API_VERSION, ...object, uid },
       source: { component: 'evenkeel' },

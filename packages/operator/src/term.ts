@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events'
-import type { EngineEvent, Logger } from '@evenkeel/core'
+import type { EngineEvent, Logger, ObjectRef } from '@evenkeel/core'
 import {
   awsAccount,
   createEnvironment,
@@ -8,6 +8,7 @@ import {
   kinds,
   Loop,
   SECOND,
+  same,
 } from '@evenkeel/core/hosting'
 import { collectionPath, hasStatus, type KubeApi, type KubeObject } from './api.ts'
 import { Cluster, type ClusterOptions } from './cluster.ts'
@@ -38,7 +39,7 @@ export class Term {
     private readonly api: KubeApi,
     private readonly options: TermOptions,
   ) {
-    const catalogued = (ref: Parameters<typeof keyOf>[0]) => this.loop.env.catalog.get(keyOf(ref))
+    const catalogued = (ref: ObjectRef) => this.loop.env.catalog.get(keyOf(ref))
     const onEvent = (event: EngineEvent) => {
       options.onEvent?.(event)
       if ('object' in event) this.recorder.record(event, catalogued(event.object)?.uid)
@@ -78,11 +79,8 @@ export class Term {
       if (!ours) return remove(found.metadata)
       const key = keyOf(object)
       if (object.deleting && loop.env.catalog.get(key)?.deleting === false) {
-        if (!this.departing.has(key))
-          this.departing.set(
-            key,
-            setTimeout(() => loop.set(object), DELETION_GRACE),
-          )
+        const timer = this.departing.get(key) ?? setTimeout(() => loop.set(object), DELETION_GRACE)
+        this.departing.set(key, timer)
         return
       }
       this.cancelDeparture(key)
@@ -107,7 +105,7 @@ export class Term {
     }
     this.follow(collectionPath(awsAccount.name), {
       set({ metadata: { name }, spec = {} }) {
-        const changed = JSON.stringify(cluster.accountSpecs.get(name)) !== JSON.stringify(spec)
+        const changed = !same(cluster.accountSpecs.get(name), spec)
         cluster.accountSpecs.set(name, spec)
         if (changed) wakeUsers(name)
       },

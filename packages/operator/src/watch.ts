@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import { backoff, SECOND } from '@evenkeel/core/hosting'
 import { ApiError, hasStatus, type KubeApi, type KubeObject } from './api.ts'
+import { pause } from './pause.ts'
 
 export interface Watcher {
   set(object: KubeObject): void
@@ -17,6 +17,11 @@ export interface Watcher {
 const WATCH_SECONDS = 20
 const PAGE = 250
 
+interface Page {
+  metadata: { resourceVersion: string; continue?: string }
+  items: KubeObject[]
+}
+
 const keyOf = ({ metadata }: KubeObject) => `${metadata.namespace ?? ''}/${metadata.name}`
 
 /** Follows a collection until the signal says to stop, whatever becomes of the connection. */
@@ -31,10 +36,10 @@ export async function watch(
 
   async function list(): Promise<void> {
     const found = new Set<string>()
-    let page: { metadata: { resourceVersion: string; continue?: string }; items: KubeObject[] } | undefined
+    let page: Page | undefined
     do {
       const query = new URLSearchParams({ limit: String(PAGE), continue: page?.metadata.continue ?? '' })
-      page = await api.request<NonNullable<typeof page>>('GET', `${path}?${query}`, {
+      page = await api.request<Page>('GET', `${path}?${query}`, {
         signal,
         timeout: 60 * SECOND,
       })
@@ -85,6 +90,6 @@ export async function watch(
     }
     // One that ends at once, with or without an error, must not be reopened in a tight loop.
     failures = performance.now() - started < SECOND ? failures + 1 : 0
-    if (failures > 0) await sleep(backoff(failures, 5 * SECOND), undefined, { signal }).catch(() => {})
+    if (failures > 0) await pause(backoff(failures, 5 * SECOND), signal)
   }
 }

@@ -1,13 +1,11 @@
 import { advanceCanary, alarmed, watchingAlarms } from '../canary/steps.ts'
-import { act, type Decision, type Findings, type Release, stall, withFindings } from '../engine/decision.ts'
+import { act, type Decision, endRelease, type Findings, stallOn, withFindings } from '../engine/decision.ts'
 import { releaseOf } from './explain.ts'
 import type { Stage } from './gateway.ts'
 import { type Choice, choiceOf, keptBy, type Memory, trialOf, withChoice, withTrial } from './records.ts'
 import type { SettingsDifference } from './settings.ts'
-import type { Situation } from './situation.ts'
+import { type Chosen, isChoice, type Situation } from './situation.ts'
 import { promoteCanary, removeCanary, shiftCanary, tagStage } from './writes.ts'
-
-type Chosen = Choice | Decision<Memory>
 
 /** What a canary asks for before the stage may simply serve what was chosen. Nothing, if there is none. */
 export function canaryPhase(
@@ -29,8 +27,8 @@ export function canaryPhase(
   }
   if (running) return follow(situation, stage, trial, chosen, settings)
 
-  if ('type' in chosen || chosen.id === stage.deploymentId) return undefined
-  if (rejected?.revision === chosen.id) return stall(rejected.reason, rejected.message, { rejected })
+  if (!isChoice(chosen) || chosen.id === stage.deploymentId) return undefined
+  if (rejected?.revision === chosen.id) return stallOn(rejected, { rejected })
   // Putting back what the stage should serve, or served before, must not be slow.
   const returning =
     choiceOf(mark)?.id === chosen.id || (spec.deploymentId && keptBy(mark).includes(chosen.id))
@@ -50,23 +48,19 @@ function follow(
   const { spec, seen, memory, rejected, now } = situation
   const withdraw = (found: Findings<Memory>) =>
     act(removeCanary(spec, stage, trial.id), { ...found, memory: { canary: undefined, release: undefined } })
-  const ended = (result: Release['result'], summary: string) => ({
-    revision: trial.id,
-    result,
-    summary,
-    startedAt: memory.release?.startedAt ?? now,
-  })
+  const release = memory.release ?? { startedAt: now, summary: '' }
   if (rejected?.revision === trial.id) return withdraw({ rejected })
   const alarm = alarmed(seen.alarms, `deployment ${trial.id}`)
   if (alarm) {
     const message = `${alarm.cause}. Stage ${spec.stage} is back on deployment ${stage.deploymentId}. Correct the API, or request a reconcile to try again.`
     const rejection = { revision: trial.id, reason: alarm.reason, message }
-    return withdraw({ rejected: rejection, release: ended('Failed', alarm.cause) })
+    return withdraw({ rejected: rejection, release: endRelease(release, trial.id, 'Failed', alarm.cause) })
   }
-  if ('type' in chosen && chosen.type !== 'act') return watchingAlarms(chosen)
-  if (!('type' in chosen) && chosen.id === trial.id) return step(situation, stage, chosen, settings)
+  if (!isChoice(chosen) && chosen.type !== 'act') return watchingAlarms(chosen)
+  if (isChoice(chosen) && chosen.id === trial.id) return step(situation, stage, chosen, settings)
   // Before the successor is even made: while that write fails and backs off, nobody would read the alarms.
-  return withdraw({ release: memory.release && ended('Superseded', 'Superseded by a newer deployment') })
+  const superseded = endRelease(release, trial.id, 'Superseded', 'Superseded by a newer deployment')
+  return withdraw({ release: memory.release && superseded })
 }
 
 function step(

@@ -1,5 +1,5 @@
 import { MINUTE, SECOND } from '../clock.ts'
-import { act, stall, wait } from '../engine/decision.ts'
+import { act, endRelease, stall, stallOn, wait } from '../engine/decision.ts'
 import { awaitQuiet } from '../engine/quiet.ts'
 import { firstFew } from '../engine/words.ts'
 import type { Seen } from './observe.ts'
@@ -64,7 +64,7 @@ function fresh(situation: Situation, current: Choice | undefined, triggers: stri
   const { spec, seen, memory, definition, rejected, owner, now } = situation
   const { fingerprint } = definition
   const wanted = { fingerprint, triggers }
-  if (rejected?.revision === revisionOf(wanted)) return stall(rejected.reason, rejected.message, { rejected })
+  if (rejected?.revision === revisionOf(wanted)) return stallOn(rejected, { rejected })
 
   const unquiet =
     current?.fingerprint === fingerprint
@@ -111,13 +111,8 @@ function checked(
   if (deployment?.failure) {
     const message = `Deployment ${deployment.id} failed: ${deployment.failure}. Correct the API.`
     const rejected = { revision: revisionOf(candidate), reason: 'DeploymentFailed', message }
-    const release = {
-      revision: deployment.id,
-      result: 'Failed',
-      summary: message,
-      startedAt: candidate.at,
-    } as const
-    return stall(rejected.reason, message, {
+    const release = endRelease({ summary: message, startedAt: candidate.at }, deployment.id, 'Failed')
+    return stallOn(rejected, {
       rejected,
       release,
       memory: { candidate: undefined, release: undefined },

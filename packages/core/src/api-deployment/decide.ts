@@ -1,20 +1,17 @@
-import { act, type Decision, ready, stall, wait, withFindings } from '../engine/decision.ts'
-import type { Deciding } from '../engine/kind.ts'
+import { act, type Decision, endRelease, ready, stall, wait, withFindings } from '../engine/decision.ts'
 import { trackQuiet } from '../engine/quiet.ts'
 import { suggest, summarise } from '../engine/words.ts'
 import { canaryPhase } from './canary.ts'
 import { choose } from './choose.ts'
 import { packOutline } from './definition.ts'
 import { contentChanges, editsSince, releaseOf } from './explain.ts'
-import type { Seen } from './observe.ts'
 import { borrowedBy, prunable } from './prune.ts'
 import { type Choice, choiceOf, type Memory, trialOf, withChoice } from './records.ts'
 import { compareSettings, type SettingsDifference } from './settings.ts'
-import type { Situation } from './situation.ts'
-import type { Spec } from './spec.ts'
+import { type Given, isChoice, type Situation } from './situation.ts'
 import { createStage, deleteDeployment, tagStage, updateStage } from './writes.ts'
 
-export function decide(given: Deciding<Spec, Seen, Memory>): Decision<Memory> {
+export function decide(given: Given): Decision<Memory> {
   const { spec, seen, memory, mark, now } = given
   const { definition } = seen
   if (definition?.protocol !== spec.protocol) {
@@ -40,7 +37,7 @@ export function decide(given: Deciding<Spec, Seen, Memory>): Decision<Memory> {
   }
   const canary = canaryPhase(situation, chosen, settings)
   if (canary) return withFindings(found, canary)
-  if (!('type' in chosen)) return withFindings(found, serve(situation, chosen, settings))
+  if (isChoice(chosen)) return withFindings(found, serve(situation, chosen, settings))
   const release = chosen.type === 'act' ? releaseOf(situation, chosen) : memory.release
   return withFindings({ ...found, memory: { ...found.memory, release } }, chosen)
 }
@@ -103,7 +100,7 @@ function serve(situation: Situation, choice: Choice, settings: SettingsDifferenc
   return serving(situation, choice)
 }
 
-function addressOf({ spec: { protocol, apiId, stage }, seen }: Deciding<Spec, Seen, Memory>) {
+function addressOf({ spec: { protocol, apiId, stage }, seen }: Given) {
   const path = stage === '$default' ? '' : `/${stage}`
   return { invokeUrl: `${protocol === 'WEBSOCKET' ? 'wss' : 'https'}://${seen.host}${path}`, apiId, stage }
 }
@@ -119,12 +116,7 @@ function serving(situation: Situation, choice: Choice): Decision<Memory> {
   return ready(`Stage ${spec.stage} serves deployment ${choice.id}.${current ? '' : ` The API ${edits}.`}`, {
     reason: current ? 'Serving' : 'UnreleasedEdits',
     outputs: { deploymentId: choice.id, ...addressOf(situation) },
-    release: memory.release && {
-      revision: choice.id,
-      result: 'Succeeded',
-      summary: memory.release.summary,
-      startedAt: memory.release.startedAt,
-    },
+    release: memory.release && endRelease(memory.release, choice.id, 'Succeeded'),
     tidy: stale ? deleteDeployment(spec, stale) : undefined,
     memory: {
       candidate: undefined,

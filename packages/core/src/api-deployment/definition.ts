@@ -1,5 +1,6 @@
 import { brotliCompressSync, brotliDecompressSync } from 'node:zlib'
 import type { Change } from '../engine/decision.ts'
+import { howChanged } from '../engine/words.ts'
 import { canonical, hash } from '../hash.ts'
 
 /**
@@ -106,7 +107,7 @@ function unpackOutline(packed: string): Map<string, string> | undefined {
 
 function difference(before: string | undefined, after: string | undefined): string | undefined {
   if (before === after) return undefined
-  if (before === undefined || after === undefined) return before === undefined ? 'added' : 'removed'
+  if (before === undefined || after === undefined) return howChanged(before, after)
   if (before.slice(0, DIGEST_LENGTH) === after.slice(0, DIGEST_LENGTH)) return 'integration changed'
   if (before.length === DIGEST_LENGTH) return 'changed'
   const alsoIntegration = before.slice(DIGEST_LENGTH) !== after.slice(DIGEST_LENGTH)

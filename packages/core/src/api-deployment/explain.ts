@@ -1,8 +1,8 @@
-import type { Change, Decision } from '../engine/decision.ts'
+import type { Change } from '../engine/decision.ts'
 import { summarise } from '../engine/words.ts'
 import { changesSince } from './definition.ts'
 import { type Choice, choiceOf, digestOfTriggers, type Memory, provenanceOf } from './records.ts'
-import type { Situation } from './situation.ts'
+import { type Chosen, isChoice, type Situation } from './situation.ts'
 
 /** The edits to the API since a deployment was made, where its definition is known. */
 export function editsSince(
@@ -17,11 +17,11 @@ export function editsSince(
 }
 
 /** How what the stage serves is going to change. */
-export function contentChanges(situation: Situation, chosen: Choice | Decision<Memory>): Change[] {
+export function contentChanges(situation: Situation, chosen: Chosen): Change[] {
   const { spec, seen, mark, definition } = situation
   const from = seen.stage?.deploymentId
   const current = choiceOf(mark)
-  const choice = 'type' in chosen ? undefined : chosen
+  const choice = isChoice(chosen) ? chosen : undefined
   if (!seen.stage) return [{ field: `stage ${spec.stage}`, note: 'created' }]
   if (choice?.id === from && from) return []
   if (choice && (spec.deploymentId || spec.fromStage || choice.id === current?.id)) {
@@ -37,10 +37,7 @@ export function contentChanges(situation: Situation, chosen: Choice | Decision<M
   return current.triggers === digestOfTriggers(spec) ? [] : [{ field: 'triggers', note: 'changed' }]
 }
 
-export function releaseOf(
-  situation: Situation,
-  chosen: Choice | Decision<Memory>,
-): NonNullable<Memory['release']> {
+export function releaseOf(situation: Situation, chosen: Chosen): NonNullable<Memory['release']> {
   const startedAt = situation.memory.release?.startedAt ?? situation.now
   return { startedAt, summary: summarise(contentChanges(situation, chosen)) }
 }

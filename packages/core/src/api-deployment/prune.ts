@@ -1,13 +1,9 @@
-import type { Deciding } from '../engine/kind.ts'
 import { installationOf, markFromTags } from '../engine/marks.ts'
-import type { Seen } from './observe.ts'
-import { heldBy, type Memory, provenanceOf } from './records.ts'
-import type { Spec } from './spec.ts'
-
-type Situation = Deciding<Spec, Seen, Memory>
+import { heldBy, provenanceOf } from './records.ts'
+import type { Given } from './situation.ts'
 
 /** Other objects' deployments, of this installation, that this stage has served and that still exist. */
-export function borrowedBy({ seen, memory, mark, owner }: Situation): string[] | undefined {
+export function borrowedBy({ seen, memory, mark, owner }: Given): string[] | undefined {
   if (!seen.deployments) return memory.borrowed
   const held = new Set([...(memory.borrowed ?? []), ...heldBy(mark)])
   const borrowed = seen.deployments.filter((deployment) => {
@@ -18,8 +14,8 @@ export function borrowedBy({ seen, memory, mark, owner }: Situation): string[] |
 }
 
 /** A deployment of ours that no stage, canary, pin or history needs. On leaving, our own history does not count. */
-export function prunable(situation: Situation, leaving = false): string | undefined {
-  const { seen, owner } = situation
+export function prunable(given: Given, leaving = false): string | undefined {
+  const { seen, owner } = given
   const needed = new Set([
     ...seen.pinned,
     ...seen.stages.flatMap((stage) => [
@@ -28,7 +24,7 @@ export function prunable(situation: Situation, leaving = false): string | undefi
       ...(leaving && stage === seen.stage ? [] : heldBy(markFromTags(stage.tags))),
     ]),
   ])
-  const borrowed = borrowedBy(situation)
+  const borrowed = borrowedBy(given)
   return seen.deployments?.find(
     (each) => !needed.has(each.id) && (borrowed?.includes(each.id) || provenanceOf(each).owner === owner),
   )?.id

@@ -1,5 +1,14 @@
 import type { CanaryMemory } from '../canary/steps.ts'
-import { type LiveMark, type Mark, markFromTags, markFromText, markToText } from '../engine/marks.ts'
+import type { OpenRelease } from '../engine/decision.ts'
+import {
+  type LiveMark,
+  type Mark,
+  markFromTags,
+  markFromText,
+  markToText,
+  newMark,
+  notesOfType,
+} from '../engine/marks.ts'
 import type { Quiet } from '../engine/quiet.ts'
 import { hash } from '../hash.ts'
 import type { Deployment, Stage } from './gateway.ts'
@@ -10,6 +19,21 @@ import type { Spec } from './spec.ts'
 const KEPT = 10
 /** The limit for v2. REST's is not documented. */
 const LONGEST_DESCRIPTION = 1024
+
+/** The notes in a stage's mark. */
+interface Notes {
+  /** Its last deployments, the newest first, joined by dots. The first is its choice. */
+  kept?: string
+  /** The fingerprint and the triggers of its choice. */
+  def?: string
+  trig?: string
+  /** The same for its trial. */
+  next?: string
+  nextDef?: string
+  nextTrig?: string
+}
+
+const { notesOf, withNotes } = notesOfType<Notes>()
 
 /** What a stage is meant to serve. It is written only once the deployment has passed its second read. */
 export interface Choice {
@@ -23,11 +47,11 @@ export interface Choice {
 export const digestOfTriggers = ({ triggers = {} }: Spec): string => hash(triggers, 8)
 
 /** The stage's last deployments, the newest first. */
-export const keptBy = (mark: LiveMark | undefined): string[] => mark?.notes.kept?.split('.') ?? []
+export const keptBy = (mark: LiveMark | undefined): string[] => notesOf(mark).kept?.split('.') ?? []
 
 export function choiceOf(mark: LiveMark | undefined): Choice | undefined {
   const [id] = keptBy(mark)
-  return id ? { id, fingerprint: mark?.notes.def, triggers: mark?.notes.trig } : undefined
+  return id ? { id, fingerprint: notesOf(mark).def, triggers: notesOf(mark).trig } : undefined
 }
 
 /** A retained stage keeps its notes, which are void once somebody else has deployed to it. */
@@ -38,23 +62,21 @@ export function markOf(stage: Stage): LiveMark | undefined {
 
 export const choiceOfStage = (stage: Stage): Choice | undefined => choiceOf(markOf(stage))
 
-export function withChoice(mark: Mark, { id, fingerprint = '', triggers = '' }: Choice): Mark {
+export function withChoice(mark: Mark, { id, fingerprint, triggers }: Choice): Mark {
   const kept = [...new Set([id, ...keptBy(mark)])].slice(0, KEPT).join('.')
-  return { ...mark, notes: { ...mark.notes, kept, def: fingerprint, trig: triggers, ...NO_TRIAL } }
+  return withNotes(mark, { kept, def: fingerprint, trig: triggers, ...NO_TRIAL })
 }
 
-const NO_TRIAL = { next: '', nextDef: '', nextTrig: '' }
+const NO_TRIAL = { next: undefined, nextDef: undefined, nextTrig: undefined }
 
 /** The deployment that our canary is trying, or last tried in vain. It becomes the choice on promotion. */
 export function trialOf(mark: LiveMark | undefined): Choice | undefined {
-  const { next: id, nextDef: fingerprint, nextTrig: triggers } = mark?.notes ?? {}
+  const { next: id, nextDef: fingerprint, nextTrig: triggers } = notesOf(mark)
   return id ? { id, fingerprint, triggers } : undefined
 }
 
-export const withTrial = (mark: Mark, { id, fingerprint = '', triggers = '' }: Choice): Mark => ({
-  ...mark,
-  notes: { ...mark.notes, next: id, nextDef: fingerprint, nextTrig: triggers },
-})
+export const withTrial = (mark: Mark, { id, fingerprint, triggers }: Choice): Mark =>
+  withNotes(mark, { next: id, nextDef: fingerprint, nextTrig: triggers })
 
 /** The deployments that a stage's mark keeps from being pruned. */
 export const heldBy = (mark: LiveMark | undefined): string[] =>
@@ -71,10 +93,8 @@ export interface Provenance {
 }
 
 export function describeDeployment({ owner, outline, ...notes }: Required<Provenance>): string {
-  const text = (more: object) =>
-    markToText({ owner, origin: 'created', declared: [], notes: { ...notes, ...more } })
-  const full = text({ outline })
-  return full.length <= LONGEST_DESCRIPTION ? full : text({})
+  const full = markToText(newMark(owner, { ...notes, outline }))
+  return full.length <= LONGEST_DESCRIPTION ? full : markToText(newMark(owner, notes))
 }
 
 export function provenanceOf(deployment: Deployment | undefined): Provenance {
@@ -87,7 +107,7 @@ export interface Memory extends CanaryMemory {
   /** A deployment that is being made. It is dropped if the definition moves before the second read. */
   candidate?: { fingerprint: string; triggers: string; attempt: string; at: number; id?: string }
   /** The release under way. */
-  release?: { startedAt: number; summary: string; repointedAt?: number }
+  release?: OpenRelease & { repointedAt?: number }
   /** The outline of what the stage serves, which a large API's description has no room for. */
   served?: { fingerprint: string; outline: string }
   /** Other stages' deployments that this one has served. Whoever lets go of one last deletes it. */

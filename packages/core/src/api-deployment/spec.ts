@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { canaryField } from '../canary/spec.ts'
 import { commonFields } from '../engine/common-spec.ts'
-import { duration, keyedBy, matching, oneOf, tags, text } from '../engine/fields.ts'
+import { duration, keyedBy, matching, oneOf, rules, tags, text } from '../engine/fields.ts'
 import { quietPeriodField } from '../engine/quiet.ts'
 
 const stageName = () =>
@@ -61,31 +61,32 @@ const fields = z.strictObject({
   ...commonFields,
 })
 
-export const apiDeploymentSpec = oneOf(fields, ['fromStage', 'deploymentId']).superRefine((spec, context) => {
-  const refuse = (path: string[], message: string) => context.addIssue({ code: 'custom', path, message })
-  if (spec.fromStage === spec.stage) refuse(['fromStage'], 'must be another stage')
-  if (spec.protocol !== 'HTTP' && spec.stage === '$default')
-    refuse(['stage'], '$default is for HTTP APIs only')
-  const restOnly = (['tracingEnabled', 'canary'] as const).filter((field) => spec[field] !== undefined)
-  for (const field of spec.protocol === 'REST' ? [] : restOnly) refuse([field], 'is for REST APIs only')
+export const apiDeploymentSpec = oneOf(fields, ['fromStage', 'deploymentId']).superRefine(
+  rules((spec, refuse) => {
+    if (spec.fromStage === spec.stage) refuse(['fromStage'], 'must be another stage')
+    if (spec.protocol !== 'HTTP' && spec.stage === '$default')
+      refuse(['stage'], '$default is for HTTP APIs only')
+    const restOnly = (['tracingEnabled', 'canary'] as const).filter((field) => spec[field] !== undefined)
+    for (const field of spec.protocol === 'REST' ? [] : restOnly) refuse([field], 'is for REST APIs only')
 
-  const routes = Object.entries(spec.routeSettings ?? {})
-  for (const [key] of routes) {
-    if (spec.protocol === 'WEBSOCKET' || /^[A-Z]+ \/\S*$/.test(key)) continue
-    if (spec.protocol === 'REST' || key !== '$default')
-      refuse(['routeSettings', key], 'the key must be like "GET /orders"')
-  }
-  const all = [
-    [['settings'], spec.settings] as const,
-    ...routes.map(([key, each]) => [['routeSettings', key], each] as const),
-  ]
-  for (const [path, settings] of spec.protocol === 'HTTP' ? all : []) {
-    const logging = (['loggingLevel', 'dataTraceEnabled'] as const).find(
-      (name) => settings?.[name] !== undefined,
-    )
-    if (logging) refuse([...path, logging], 'HTTP APIs have no execution logging. Use accessLog.')
-  }
-})
+    const routes = Object.entries(spec.routeSettings ?? {})
+    for (const [key] of routes) {
+      if (spec.protocol === 'WEBSOCKET' || /^[A-Z]+ \/\S*$/.test(key)) continue
+      if (spec.protocol === 'REST' || key !== '$default')
+        refuse(['routeSettings', key], 'the key must be like "GET /orders"')
+    }
+    const all = [
+      [['settings'], spec.settings] as const,
+      ...routes.map(([key, each]) => [['routeSettings', key], each] as const),
+    ]
+    for (const [path, settings] of spec.protocol === 'HTTP' ? all : []) {
+      const logging = (['loggingLevel', 'dataTraceEnabled'] as const).find(
+        (name) => settings?.[name] !== undefined,
+      )
+      if (logging) refuse([...path, logging], 'HTTP APIs have no execution logging. Use accessLog.')
+    }
+  }),
+)
 
 export type Spec = z.output<typeof apiDeploymentSpec>
 export type RouteSettings = z.output<typeof routeSettings>

@@ -36,7 +36,9 @@ export const createDeployment = (
 export const deleteDeployment = (spec: Spec, id: string): Write<Memory> => ({
   reason: 'Pruning',
   summary: `Delete deployment ${id}`,
-  perform: async (aws) => void (await unlessMissing(gatewayOf(spec).deleteDeployment(aws, id))),
+  async perform(aws) {
+    await unlessMissing(gatewayOf(spec).deleteDeployment(aws, id))
+  },
 })
 
 export const createStage = (spec: Spec, deploymentId: string, mark: Mark): Write<Memory> => ({
@@ -48,7 +50,6 @@ export const createStage = (spec: Spec, deploymentId: string, mark: Mark): Write
       ...spec.tags,
       ...markToTags(mark),
     })
-    return undefined
   },
 })
 
@@ -66,7 +67,9 @@ export function updateStage(
       : `Update stage ${spec.stage}`,
     id: hash(changes),
     restores,
-    perform: async (aws) => void (await gatewayOf(spec).updateStage(aws, stage, update)),
+    async perform(aws) {
+      await gatewayOf(spec).updateStage(aws, stage, update)
+    },
   }
 }
 
@@ -77,8 +80,9 @@ const updateCanary =
     canary: StageUpdate['canary'],
     changes: Change[] = [],
   ): Write<Memory>['perform'] =>
-  async (aws) =>
-    void (await gatewayOf(spec).updateStage(aws, stage, { canary, changes, dropRoutes: [] }))
+  async (aws) => {
+    await gatewayOf(spec).updateStage(aws, stage, { canary, changes, dropRoutes: [] })
+  }
 
 export const shiftCanary = (
   spec: Spec,
@@ -111,7 +115,9 @@ export const removeCanary = (spec: Spec, stage: Stage, id: string): Write<Memory
 export const deleteStage = (spec: Spec): Write<Memory> => ({
   reason: 'Deleting',
   summary: `Delete stage ${spec.stage}`,
-  perform: async (aws) => void (await unlessMissing(gatewayOf(spec).deleteStage(aws, spec.stage))),
+  async perform(aws) {
+    await unlessMissing(gatewayOf(spec).deleteStage(aws, spec.stage))
+  },
 })
 
 /** Sets the mark and the declared tags, or once those are right, removes tags. Nothing if all is right. */

@@ -141,8 +141,9 @@ export class Aws {
     const limit = this.keep(`calls ${call.service.name} ${!!background}`, () => pLimit(CALLS_AT_ONCE))
 
     for (let attempt = 1; ; attempt++) {
-      for (const budget of connections.transport.closed ? [] : budgets)
-        await budget.take(!background, budget !== budgets[0])
+      for (const budget of budgets) {
+        if (!connections.transport.closed) await budget.take(!background, budget !== budgets[0])
+      }
       try {
         return await limit(() => {
           signal?.throwIfAborted()
@@ -150,10 +151,8 @@ export class Aws {
           return connections.transport.send(client, call)
         })
       } catch (error) {
-        const throttled = isAwsError(error, 'throttled')
-        if (throttled) budgets[0]?.throttled()
-        const passing = throttled || isAwsError(error, 'transient')
-        if (!reading || !passing || attempt === READ_ATTEMPTS) throw error
+        if (isAwsError(error, 'throttled')) budgets[0]?.throttled()
+        if (!reading || !isAwsError(error, 'throttled', 'transient') || attempt === READ_ATTEMPTS) throw error
       }
     }
   }

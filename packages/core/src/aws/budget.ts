@@ -5,6 +5,8 @@ import { TokenBucket } from './token-bucket.ts'
 /** Requests reach AWS less evenly than they leave, so stay a little under the published rate. */
 const MARGIN = 0.95
 const BACKGROUND_SHARE = 0.25
+/** The longest that a write waits for its quota inside a step. */
+const PATIENCE = 6 * SECOND
 
 /** One quota of one account and region. Releases go first, and background checks get a quarter at most. */
 export class Budget {
@@ -63,9 +65,6 @@ export class Budget {
     this.all.close()
   }
 }
-
-/** The longest that a write waits for its quota inside a step. */
-const PATIENCE = 6 * SECOND
 
 /** Thrown in place of a write whose quota is spoken for. Nothing was sent. */
 export class NotYet extends Error {

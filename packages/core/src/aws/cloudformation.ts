@@ -1,5 +1,5 @@
 import type { CloudFormation } from '@aws-sdk/client-cloudformation'
-import { isAwsError } from './errors.ts'
+import { unlessMissing } from './errors.ts'
 import type { Service } from './service.ts'
 
 export const cloudFormation: Service<CloudFormation> = {
@@ -11,15 +11,5 @@ export const cloudFormation: Service<CloudFormation> = {
 }
 
 /** CloudFormation reports a missing stack as a ValidationError, like nearly everything else. */
-export async function unlessAbsent<T>(call: Promise<T>): Promise<T | undefined> {
-  try {
-    return await call
-  } catch (error) {
-    if (
-      isAwsError(error, 'missing') ||
-      (isAwsError(error) && /^Stack\b.* does not exist$/.test(error.detail))
-    )
-      return undefined
-    throw error
-  }
-}
+export const unlessAbsent = <T>(call: Promise<T>): Promise<T | undefined> =>
+  unlessMissing(call, /^Stack\b.* does not exist$/)

@@ -66,15 +66,30 @@ export function classify(
   return new AwsError(category, operation, error.name, detail, message)
 }
 
-export const isAwsError = (error: unknown, category?: ErrorCategory): error is AwsError =>
-  error instanceof AwsError && (category === undefined || error.category === category)
+/** Whether it is AWS's, and of one of these categories if any are given. */
+export const isAwsError = (error: unknown, ...categories: ErrorCategory[]): error is AwsError =>
+  error instanceof AwsError && (categories.length === 0 || categories.includes(error.category))
 
-/** The result of a call, or `undefined` where AWS says that there is no such thing. */
-export async function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
+/** The result of a call, or `undefined` where AWS says that there is no such thing, by its code or in these words. */
+export async function unlessMissing<T>(call: Promise<T>, words?: RegExp): Promise<T | undefined> {
   try {
     return await call
   } catch (error) {
-    if (isAwsError(error, 'missing')) return undefined
+    if (isAwsError(error) && (error.category === 'missing' || words?.test(error.detail))) return undefined
     throw error
+  }
+}
+
+/**
+ * A refusal is final, and rejects the revision. But AWS also refuses what has only lost a race, and such a
+ * refusal becomes a conflict here, so that the next step reads again.
+ */
+export async function racing<T>(call: Promise<T>, lostRace: RegExp): Promise<T> {
+  try {
+    return await call
+  } catch (error) {
+    if (!isAwsError(error, 'refused') || !(lostRace.test(error.detail) || lostRace.test(error.code)))
+      throw error
+    throw new AwsError('conflict', error.operation, error.code, error.detail)
   }
 }

@@ -1,11 +1,11 @@
-import type { Clock } from '../clock.ts'
-import { MINUTE, SECOND } from '../clock.ts'
+import { type Clock, MINUTE, SECOND } from '../clock.ts'
 
 const SLOWEST_PACE = 1 / 16
 
 /** How long a throttled bucket takes to climb from a standstill back to its full rate. */
 const RECOVERY = MINUTE
 
+/** Hands out tokens at a steady rate, to urgent takers first. */
 export class TokenBucket {
   private tokens: number
   private pace = 1
@@ -37,7 +37,9 @@ export class TokenBucket {
 
   take(urgent: boolean, first = false): Promise<void> {
     return new Promise((grant) => {
-      ;(urgent ? this.urgent : this.patient)[first ? 'unshift' : 'push'](grant)
+      const queue = urgent ? this.urgent : this.patient
+      if (first) queue.unshift(grant)
+      else queue.push(grant)
       this.serve()
     })
   }
@@ -68,7 +70,8 @@ export class TokenBucket {
     this.refill()
     while (this.tokens >= 1 && this.urgent.length + this.patient.length > 0) {
       this.tokens--
-      ;(this.urgent.shift() ?? this.patient.shift())?.()
+      const grant = this.urgent.shift() ?? this.patient.shift()
+      grant?.()
     }
     if (this.cancelTimer || this.urgent.length + this.patient.length === 0) return
     this.cancelTimer = this.clock.after(Math.ceil((1 - this.tokens) * this.spacing), () => {

@@ -53,9 +53,8 @@ export class Transport {
   async send(client: unknown, { service, operation, input, region }: Call): Promise<unknown> {
     if (this.closed) throw new Error('evenkeel has been stopped')
     const { clock, onRequest } = this.options
-    const method = (client as Record<string, Method>)[
-      operation.replace(/^./, (c) => c.toLowerCase())
-    ] as Method
+    const name = operation.replace(/^./, (first) => first.toLowerCase())
+    const method = (client as Record<string, Method>)[name] as Method
     try {
       const output = await held(clock, method.call(client, input))
       onRequest({ type: 'request', service: service.name, operation, outcome: 'ok' })
@@ -72,6 +71,7 @@ export class Transport {
 
   async close(): Promise<void> {
     this.closed = true
-    ;(await this.handler)?.destroy()
+    const handler = await this.handler
+    handler?.destroy()
   }
 }

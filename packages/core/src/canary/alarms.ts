@@ -46,7 +46,7 @@ export async function readAlarms(aws: Aws, canary: Canary | undefined): Promise<
     }
   } catch (error) {
     if (!isAwsError(error)) throw error
-    const passing = error.category === 'throttled' || error.category === 'transient'
+    const passing = isAwsError(error, 'throttled', 'transient')
     return { firing: [], missing: [], unreadable: { message: error.message, passing } }
   }
 }

@@ -1,7 +1,7 @@
 import prettyMs from 'pretty-ms'
 import { SECOND } from '../clock.ts'
 import { type Change, type Decision, stall, wait, withFindings } from '../engine/decision.ts'
-import { firstFew } from '../engine/words.ts'
+import { firstFew, withoutFullStop } from '../engine/words.ts'
 import type { Alarms } from './alarms.ts'
 import type { Canary } from './spec.ts'
 
@@ -37,7 +37,7 @@ interface Situation<Memory> {
 export function alarmed(alarms: Alarms | undefined, name: string) {
   const [first] = alarms?.firing ?? []
   if (!first) return undefined
-  const why = first.reason ? ` (${first.reason.replace(/\.$/, '')})` : ''
+  const why = first.reason ? ` (${withoutFullStop(first.reason)})` : ''
   return { reason: 'AlarmFired', cause: `Alarm ${first.name} fired during the canary of ${name}${why}` }
 }
 

@@ -1,5 +1,5 @@
-import type { Change, Findings, Release } from '../engine/decision.ts'
-import { describeChange, firstFew } from '../engine/words.ts'
+import { type Change, endRelease, type Findings, type Release } from '../engine/decision.ts'
+import { summarise } from '../engine/words.ts'
 import { differences } from '../lambda/content.ts'
 import { LATEST } from '../lambda/function.ts'
 import type { Memory } from './records.ts'
@@ -37,7 +37,7 @@ export const changesOf = (given: Given, base?: string): Change[] => [
 export function opening(given: Given, version: string, base?: string): Findings<Memory> {
   const { memory, now } = given
   if (memory.release?.version === version) return { rejected: null }
-  const summary = firstFew(contentChanges(given, base).map(describeChange))
+  const summary = summarise(contentChanges(given, base))
   return {
     rejected: null,
     release: closing(given, 'Superseded', `Superseded by version ${version}`).release,
@@ -49,12 +49,7 @@ export function opening(given: Given, version: string, base?: string): Findings<
 export function closing({ memory }: Given, result: Release['result'], why?: string): Findings<Memory> {
   const { release } = memory
   return {
-    release: release && {
-      revision: release.version,
-      result,
-      summary: why ?? release.summary,
-      startedAt: release.startedAt,
-    },
+    release: release && endRelease(release, release.version, result, why),
     memory: { release: undefined, canary: undefined },
   }
 }

@@ -1,3 +1,4 @@
+import { placeIn } from '../aws/arn.ts'
 import type { Aws } from '../aws/aws.ts'
 import { Halt } from '../engine/halt.ts'
 import { markFromText } from '../engine/marks.ts'
@@ -6,11 +7,12 @@ import { LATEST, readUntagged, readVersion } from '../lambda/function.ts'
 import { holdsLatest } from '../lambda/publish.ts'
 import { readAlias, readPool } from './live.ts'
 import { routeOf } from './route.ts'
-import { parseFunction } from './spec.ts'
+import { nameOf } from './spec.ts'
 
 /** The alias is pinned to the version that serves, unless following `$LATEST` would leave it there too. */
 export async function importAlias(given: Aws, [functionName = '', name = '']: string[]) {
-  const { name: bare, region = given.region } = parseFunction(functionName)
+  const bare = nameOf({ functionName })
+  const { region = given.region } = placeIn(functionName)
   const aws = given.inRegion(region)
   const [live, alias] = await Promise.all([
     readUntagged(aws, functionName),

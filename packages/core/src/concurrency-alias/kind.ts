@@ -1,14 +1,13 @@
-import { alarmsIam } from '../canary/alarms.ts'
+import { placeIn } from '../aws/arn.ts'
 import { MINUTE } from '../clock.ts'
 import type { Kind } from '../engine/kind.ts'
-import { versionsIam } from '../lambda/prune.ts'
-import { ANY_FUNCTION } from '../lambda/service.ts'
 import { decide } from './decide.ts'
 import { beforeRetaining, decideDeletion } from './depart.ts'
+import { iam } from './iam.ts'
 import { importAlias } from './import.ts'
 import { observe, type Seen } from './observe.ts'
 import type { Memory } from './records.ts'
-import { concurrencyAliasSpec, nameOf, parseFunction, type Spec } from './spec.ts'
+import { concurrencyAliasSpec, nameOf, type Spec } from './spec.ts'
 import { writeMark } from './writes.ts'
 
 export const concurrencyAlias: Kind<Spec, Seen, Memory> = {
@@ -21,25 +20,9 @@ export const concurrencyAlias: Kind<Spec, Seen, Memory> = {
     Alias: '.spec.alias',
     Version: '.status.outputs.version',
   },
-  iam: [
-    ...versionsIam,
-    {
-      actions: [
-        'lambda:GetAlias',
-        'lambda:CreateAlias',
-        'lambda:UpdateAlias',
-        'lambda:DeleteAlias',
-        'lambda:GetProvisionedConcurrencyConfig',
-        'lambda:PutProvisionedConcurrencyConfig',
-        'lambda:DeleteProvisionedConcurrencyConfig',
-      ],
-      resources: [ANY_FUNCTION],
-    },
-    { actions: ['lambda:GetAccountSettings'] },
-    alarmsIam,
-  ],
+  iam,
   progressDeadline: 30 * MINUTE,
-  region: ({ functionName }) => parseFunction(functionName).region,
+  place: ({ functionName }) => placeIn(functionName),
   describe: (spec) => `alias ${spec.alias} of function ${nameOf(spec)}`,
   affinity: nameOf,
   observe,

@@ -1,6 +1,5 @@
 import type { Aws } from '../aws/aws.ts'
 import { type Alarms, readAlarms } from '../canary/alarms.ts'
-import { Halt } from '../engine/halt.ts'
 import type { Observation, Observing } from '../engine/kind.ts'
 import { markFromText } from '../engine/marks.ts'
 import { fingerprintOf } from '../lambda/content.ts'
@@ -10,7 +9,7 @@ import { holdsLatest, listVersions } from '../lambda/publish.ts'
 import { type Capacity, readCapacity } from './capacity.ts'
 import { type Alias, type Pool, readAlias, readPool, routedBy } from './live.ts'
 import type { Memory, Notes } from './records.ts'
-import { nameOf, parseFunction, type Spec } from './spec.ts'
+import { nameOf, type Spec } from './spec.ts'
 
 export interface Seen extends Observation {
   /** Absent where there is no such function. */
@@ -27,17 +26,12 @@ export interface Seen extends Observation {
   pruning?: { surplus: Version[]; unused?: Version }
 }
 
-type Situation = Observing<Spec, Seen, Memory>
+type Reading = Observing<Spec, Seen, Memory>
 
 /** An unchanged alias, like one that is warming, costs three calls: the function, the alias and the pool. */
-export async function observe(situation: Situation): Promise<Seen> {
+export async function observe(situation: Reading): Promise<Seen> {
   const { aws, spec, deleting } = situation
-  const { name, account = aws.account } = parseFunction(spec.functionName)
-  if (account !== aws.account) {
-    if (deleting) return {}
-    const message = `The function's ARN names account ${account}, but the credentials belong to ${aws.account}. Set account to an AwsAccount for it.`
-    throw Halt.stall('AccountMismatch', message)
-  }
+  const name = nameOf(spec)
   const [live, alias] = await Promise.all([
     aws.share(`function ${name}`, (shared) => readUntagged(shared, name)),
     readAlias(aws, name, spec.alias),
@@ -52,7 +46,7 @@ export async function observe(situation: Situation): Promise<Seen> {
 }
 
 async function readRelease(
-  situation: Situation,
+  situation: Reading,
   live: UntaggedFunction,
   alias: Alias | undefined,
   notes: Notes,
@@ -71,7 +65,7 @@ async function readRelease(
   return { pool, versions, target, capacity, alarms, pruning }
 }
 
-async function readTarget(situation: Situation, latest: Version, alias: Alias | undefined, notes: Notes) {
+async function readTarget(situation: Reading, latest: Version, alias: Alias | undefined, notes: Notes) {
   const { aws, spec, memory } = situation
   const { holds, resting } = memory
   const count = spec.provisionedConcurrency
@@ -102,17 +96,17 @@ function holderOf(latest: Version, versions: NonNullable<Seen['versions']>, know
 }
 
 /** A loop says Ready first, and lists the versions at its next check. A one-shot run has no next check. */
-const isPruningDue = ({ memory, oneShot }: Situation): boolean =>
+const isPruningDue = ({ memory, oneShot }: Reading): boolean =>
   oneShot ? memory.pruning === 'due' : memory.pruning !== 'done' && !memory.release
 
-async function readPruning({ aws, spec, memory, owner, previous, peers }: Situation, keep: number) {
+async function readPruning({ aws, spec, memory, owner, previous, peers }: Reading, keep: number) {
   const name = nameOf(spec)
   // The list is kept from one deletion to the next. What uses a version is always read again.
   const surplus =
     previous?.pruning?.surplus.filter((version) => version !== previous.pruning?.unused) ??
     surplusVersions(await listVersions(aws, name), owner, keep)
   const pinned = peers()
-    .filter((peer) => parseFunction(String(peer.functionName)).name === name)
+    .filter((peer) => nameOf({ functionName: String(peer.functionName) }) === name)
     .map((peer) => String(peer.version))
   const candidates = surplus.filter(
     ({ Version }) => !pinned.includes(Version) && !memory.spared?.includes(Version),

@@ -1,4 +1,5 @@
 import { act, type Decision, stall, wait, withFindings } from '../engine/decision.ts'
+import { withoutFullStop } from '../engine/words.ts'
 import { LATEST } from '../lambda/function.ts'
 import { noRoom, unfit } from './capacity.ts'
 import { closing, countChanges } from './explain.ts'
@@ -8,7 +9,7 @@ import type { Situation } from './situation.ts'
 import { deletePool, putPool } from './writes.ts'
 
 export const failureOf = (pool: Pool, version: string): string =>
-  `Lambda could not provision version ${version}: ${pool.reason?.replace(/\.$/, '') ?? 'it gave no reason'}`
+  `Lambda could not provision version ${version}: ${withoutFullStop(pool.reason ?? 'it gave no reason')}`
 
 /** The alias is on something that has never filled a pool, or cannot, so there is nothing to protect. */
 export const isExpendable = ({ base, notes, memory }: Situation): boolean =>

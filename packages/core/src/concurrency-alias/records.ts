@@ -1,4 +1,5 @@
 import type { CanaryMemory } from '../canary/steps.ts'
+import type { OpenRelease } from '../engine/decision.ts'
 import type { Quiet } from '../engine/quiet.ts'
 
 /**
@@ -17,7 +18,7 @@ export interface Memory extends CanaryMemory {
   /** The last good version, for an alias that is deleted, mark and all, while the wanted one is rejected. */
   good?: string
   /** The release under way. */
-  release?: { version: string; startedAt: number; summary: string }
+  release?: OpenRelease & { version: string }
   /** What the pool read as before the last write that unsettles it, to tell a lagging read from a result. */
   unsettled?: { before?: string; at: number }
   /** The version and count that were last put. FAILED after that is final, and not a leftover of a rollback. */

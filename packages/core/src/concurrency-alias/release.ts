@@ -3,8 +3,10 @@ import {
   act,
   type Change,
   type Decision,
+  endRelease,
   type Findings,
   stall,
+  stallOn,
   wait,
   withFindings,
 } from '../engine/decision.ts'
@@ -23,8 +25,7 @@ export const notesOnArrival = ({ spec }: Given, version: string): Notes =>
 /** Starts to move the alias to another version. Its pool has the right size by now, and no weight is left. */
 export function beginRelease(situation: Situation, version: string): Decision<Memory> {
   const { spec, seen, pool, base, notes, rejected } = situation
-  if (rejected?.revision === version)
-    return restoreGood(situation) ?? stall(rejected.reason, rejected.message)
+  if (rejected?.revision === version) return restoreGood(situation) ?? stallOn(rejected)
   const provisioned = pool || spec.provisionedConcurrency
   const refusal = provisioned ? unfit(seen.versions?.get(version), seen.capacity) : undefined
   if (refusal) return refusal
@@ -141,7 +142,7 @@ function reject(situation: Situation, next: string, reason: string, cause: strin
   return retreat(situation, next, {
     memory,
     rejected: { revision: next, reason, message },
-    release: release ?? { revision: next, result: 'Failed', summary: cause, startedAt: now },
+    release: release ?? endRelease({ summary: cause, startedAt: now }, next, 'Failed'),
   })
 }
 

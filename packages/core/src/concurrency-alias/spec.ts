@@ -1,16 +1,10 @@
 import * as z from 'zod'
 import { canaryField } from '../canary/spec.ts'
-import { commonFields } from '../engine/common-spec.ts'
-import { matching, text } from '../engine/fields.ts'
+import { checkRegion, commonFields } from '../engine/common-spec.ts'
+import { matching, rules, text } from '../engine/fields.ts'
 import { quietPeriodField } from '../engine/quiet.ts'
 
-const FUNCTION = /^(?:(?:arn:[\w-]+:lambda:([\w-]+):)?(\d{12}):function:)?([\w-]{1,64})$/
-
-/** The parts of a function's name or ARN. */
-export function parseFunction(reference: string): { name: string; region?: string; account?: string } {
-  const [, region, account, name = reference] = FUNCTION.exec(reference) ?? []
-  return { name, region, account }
-}
+const FUNCTION = /^((arn:[\w-]+:lambda:[\w-]+:)?\d{12}:function:)?[\w-]{1,64}$/
 
 export const concurrencyAliasSpec = z
   .strictObject({
@@ -39,12 +33,9 @@ export const concurrencyAliasSpec = z
     canary: canaryField('Move the traffic to a new version in steps.'),
     ...commonFields,
   })
-  .superRefine((spec, context) => {
-    const { region } = parseFunction(spec.functionName)
-    if (!region || (spec.region ?? region) === region) return
-    context.addIssue({ code: 'custom', path: ['region'], message: `the function's ARN says ${region}` })
-  })
+  .superRefine(rules((spec, refuse) => checkRegion(spec.functionName, spec.region, refuse)))
 
 export type Spec = z.output<typeof concurrencyAliasSpec>
 
-export const nameOf = (spec: Pick<Spec, 'functionName'>): string => parseFunction(spec.functionName).name
+export const nameOf = ({ functionName }: Pick<Spec, 'functionName'>): string =>
+  functionName.replace(/.*:/, '')

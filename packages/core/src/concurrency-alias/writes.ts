@@ -30,7 +30,6 @@ export const markAlias = ({ spec }: Given, alias: Alias, mark: Mark): Write<Memo
     const Description = describeWithMark(alias.description, mark)
     const input = { FunctionName: nameOf(spec), Name: spec.alias, Description, RevisionId: alias.revision }
     await aws.use(lambda).updateAlias(input)
-    return undefined
   },
 })
 

@@ -1,23 +1,19 @@
 import { nameIn } from '../ecs/read.ts'
 import { describeVerdict } from '../ecs/verdict.ts'
 import { act, type Decision, ready, stall, wait, withFindings } from '../engine/decision.ts'
-import type { Deciding } from '../engine/kind.ts'
 import { describeChange } from '../engine/words.ts'
 import { createOnlyChanges, declaredBy, namespaceOf } from './difference.ts'
 import { aftermath, causeOf, fail, rollBack } from './failure.ts'
-import type { Seen } from './observe.ts'
 import { awaitRollout } from './progress.ts'
 import { AT_REST, type Memory, withNotes } from './records.ts'
 import { concluded, create, ended, holdUp, markFor, release } from './release.ts'
 import { prunable } from './revisions.ts'
 import { horizonOf } from './running.ts'
 import { liveSettings } from './settings.ts'
-import { intentOf, nextLook, outputsOf, type Situation, situationOf } from './situation.ts'
-import type { Spec } from './spec.ts'
+import { type Given, intentOf, nextLook, outputsOf, type Situation, situationOf } from './situation.ts'
 import { updateFor } from './update.ts'
 import { deregister, tagService, updateService } from './writes.ts'
 
-export type Given = Deciding<Spec, Seen, Memory>
 type Phase = Decision<Memory> | undefined
 
 export function decide(given: Given): Decision<Memory> {

@@ -1,8 +1,6 @@
-import type { Decision } from '../engine/decision.ts'
-import { act, ready, wait } from '../engine/decision.ts'
-import type { Given } from './decide.ts'
+import { act, type Decision, ready, wait } from '../engine/decision.ts'
 import type { Memory } from './records.ts'
-import { nextLook } from './situation.ts'
+import { type Given, nextLook } from './situation.ts'
 import { deleteService, deregister, updateService } from './writes.ts'
 
 /** The revisions go before the service does, while its mark still names their families. */

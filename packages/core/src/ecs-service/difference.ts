@@ -5,8 +5,7 @@ import type { Change } from '../engine/decision.ts'
 import { compareFields, digestOfField, prefixed } from '../engine/declared.ts'
 import { userTags } from '../engine/marks.ts'
 import { hash } from '../hash.ts'
-import type { Settings } from './settings.ts'
-import { CLEARED, defaultOf, leavesOf, wantedTags } from './settings.ts'
+import { CLEARED, defaultOf, leavesOf, type Settings, wantedTags } from './settings.ts'
 import type { Spec } from './spec.ts'
 
 export interface Difference {

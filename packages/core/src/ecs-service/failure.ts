@@ -1,14 +1,13 @@
 import type { Service, ServiceDeployment } from '@aws-sdk/client-ecs'
 import { describeVerdict, type Verdict } from '../ecs/verdict.ts'
 import { act, type Decision, stall, wait } from '../engine/decision.ts'
+import { MOST_RETRIES, nextRetry } from '../engine/retries.ts'
 import { sentence, withoutFullStop } from '../engine/words.ts'
 import type { Memory } from './records.ts'
-import { ended, pauseBefore } from './release.ts'
+import { ended } from './release.ts'
 import { nextLook, outputsOf, type Situation } from './situation.ts'
 import { register, stopDeployment, updateService } from './writes.ts'
 
-/** How often a revision is tried again after ECS gave up on trouble that may pass. */
-const RETRIES = 3
 const NEXT = 'Apply a fix, or request a reconcile to try it again.'
 const FAILED = 'ReleaseFailed'
 
@@ -51,12 +50,11 @@ export function causeOf(
 export function fail(situation: Situation, cause: Cause, deploymentId?: string): Decision<Memory> {
   const { revision, memory, attempt, target, now, oneShot } = situation
   const message = `The release of ${target.name} failed. ${sentence(cause.message)}.`
-  const count = (memory.retry?.revision === revision ? memory.retry.count : 0) + 1
+  const retry = nextRetry(memory.retry?.revision === revision ? memory.retry : undefined, cause.message, now)
   // Capacity is waited for as long as it takes, except by a command that somebody is watching.
-  const again = cause.passing && (count <= RETRIES || (cause.passing === 'capacity' && !oneShot))
-  const retry = again ? { revision, count, at: now + pauseBefore(count), cause: cause.message } : undefined
+  const again = cause.passing && (retry.count <= MOST_RETRIES || (cause.passing === 'capacity' && !oneShot))
   return wait('RollingBack', message, 0, {
-    memory: { attempt: undefined, failed: deploymentId, retry },
+    memory: { attempt: undefined, failed: deploymentId, retry: again ? { ...retry, revision } : undefined },
     rejected: again ? null : { revision, reason: FAILED, message },
     release: attempt && ended(attempt, 'Failed', cause.message),
   })

@@ -1,24 +1,17 @@
-import { readFile } from 'node:fs/promises'
 import { isRecord } from '../data.ts'
-import { Halt } from '../engine/halt.ts'
+import { validate } from '../engine/validate.ts'
+import { readSource } from '../manifests/files.ts'
+import { interpret } from '../manifests/unquoted.ts'
+import { taskDefinitionShape } from './shapes.generated.ts'
 
-/** Also takes the whole output of `aws ecs describe-task-definition`. */
-export async function inlineFile({ taskDefinitionFile: path, ...spec }: Record<string, unknown>) {
-  if (spec.taskDefinition != null || spec.taskDefinitionArn != null)
-    return { ...spec, taskDefinitionFile: path }
-  const { parse } = await import('yaml')
-  let content: unknown
-  try {
-    // Without prettyErrors, a message quotes no line of a file that may hold secrets.
-    content = parse(await readFile(String(path), 'utf8'), { prettyErrors: false, logLevel: 'error' })
-  } catch (error) {
-    throw Halt.stall(
-      'InvalidSpec',
-      `spec.taskDefinitionFile: cannot read ${path}: ${(error as Error).message}`,
-    )
-  }
-  if (!isRecord(content))
-    throw Halt.stall('InvalidSpec', `spec.taskDefinitionFile: ${path} holds no task definition.`)
+/** Reads it as a manifest is read. It may be the whole output of `aws ecs describe-task-definition`. */
+export async function readDefinitionFile(path: string): Promise<unknown> {
+  const { parseDocuments } = await import('../manifests/documents.ts')
+  const [content, another] = parseDocuments(await readSource(path)).flatMap(({ data }) =>
+    data ? [data] : [],
+  )
+  if (!isRecord(content) || another) throw new Error(`${path}: must hold one task definition`)
   const { taskDefinition, tags } = content
-  return { ...spec, taskDefinition: isRecord(taskDefinition) ? { tags, ...taskDefinition } : content }
+  const definition = isRecord(taskDefinition) ? { tags, ...taskDefinition } : content
+  return interpret(definition, (each) => validate(taskDefinitionShape, each).problems ?? []).value
 }

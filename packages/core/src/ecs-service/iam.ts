@@ -1,30 +1,19 @@
-import type { IamStatement } from '../aws/iam.ts'
-
-const ecs = (...operations: string[]) => operations.map((operation) => `ecs:${operation}`)
-const arns = (...types: string[]) => types.map((type) => `arn:*:ecs:*:*:${type}/*`)
+import { type IamStatement, passRoleTo } from '../aws/iam.ts'
+import { ecsActions, ecsResources, rolloutIam } from '../ecs/iam.ts'
 
 export const iam: IamStatement[] = [
+  ...rolloutIam,
   {
-    actions: ecs('DescribeServices', 'CreateService', 'UpdateService', 'DeleteService', 'UntagResource'),
-    resources: arns('service'),
+    actions: ecsActions('CreateService', 'UpdateService', 'DeleteService', 'UntagResource'),
+    resources: ecsResources('service'),
   },
   {
-    actions: ecs(
-      'ListServiceDeployments',
-      'DescribeServiceDeployments',
-      'DescribeServiceRevisions',
-      'StopServiceDeployment',
-    ),
-    resources: arns('service', 'service-deployment', 'service-revision'),
+    actions: ecsActions('DescribeServiceDeployments', 'DescribeServiceRevisions'),
+    resources: ecsResources('service', 'service-deployment', 'service-revision'),
   },
-  { actions: ecs('TagResource'), resources: arns('service', 'task-definition') },
-  { actions: ecs('RegisterTaskDefinition'), resources: arns('task-definition') },
-  { actions: ecs('DescribeTasks'), resources: arns('task') },
-  // These take no resource, or none that a service's tasks have.
-  { actions: ecs('DescribeTaskDefinition', 'ListTaskDefinitions', 'DeregisterTaskDefinition', 'ListTasks') },
-  { actions: ['ecr:BatchGetImage'], resources: ['arn:*:ecr:*:*:repository/*'] },
-  {
-    actions: ['iam:PassRole'],
-    condition: { StringEquals: { 'iam:PassedToService': ['ecs-tasks.amazonaws.com', 'ecs.amazonaws.com'] } },
-  },
+  { actions: ecsActions('TagResource'), resources: ecsResources('service', 'task-definition') },
+  { actions: ecsActions('RegisterTaskDefinition'), resources: ecsResources('task-definition') },
+  // These take no resource.
+  { actions: ecsActions('ListTaskDefinitions', 'DeregisterTaskDefinition') },
+  passRoleTo('ecs-tasks', 'ecs'),
 ]

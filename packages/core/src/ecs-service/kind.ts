@@ -1,9 +1,10 @@
+import { placeIn } from '../aws/arn.ts'
 import { MINUTE } from '../clock.ts'
 import { nameIn } from '../ecs/read.ts'
 import type { Kind } from '../engine/kind.ts'
 import { decide } from './decide.ts'
 import { decideDeletion } from './depart.ts'
-import { inlineFile } from './file.ts'
+import { readDefinitionFile } from './file.ts'
 import { iam } from './iam.ts'
 import { importService } from './import.ts'
 import { observe, type Seen } from './observe.ts'
@@ -23,9 +24,8 @@ export const ecsService: Kind<Spec, Seen, Memory> = {
   },
   iam,
   progressDeadline: 20 * MINUTE,
-  localPaths: ['taskDefinitionFile'],
-  inline: inlineFile,
-  region: ({ cluster }) => cluster.split(':')[3],
+  localFile: { field: ['taskDefinitionFile'], inline: { field: 'taskDefinition', read: readDefinitionFile } },
+  place: ({ cluster }) => placeIn(cluster),
   describe: ({ serviceName, cluster }) => `service ${serviceName} of cluster ${nameIn(cluster)}`,
   affinity: ({ cluster }) => nameIn(cluster),
   observe,

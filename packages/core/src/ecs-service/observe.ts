@@ -3,7 +3,6 @@ import type { Aws } from '../aws/aws.ts'
 import { isAwsError } from '../aws/errors.ts'
 import { nameIn, primaryOf, readService, readTaskDefinition, tagsToMap } from '../ecs/read.ts'
 import { defaultThreshold, readVerdict, type Verdict } from '../ecs/verdict.ts'
-import { Halt } from '../engine/halt.ts'
 import type { Observation, Observing } from '../engine/kind.ts'
 import { markFromTags } from '../engine/marks.ts'
 import { compareSettings } from './difference.ts'
@@ -35,9 +34,9 @@ export interface Seen extends Observation {
   own?: OwnRevision[]
 }
 
-type Situation = Observing<Spec, Seen, Memory>
+type Reading = Observing<Spec, Seen, Memory>
 
-export async function observe(situation: Situation): Promise<Seen> {
+export async function observe(situation: Reading): Promise<Seen> {
   const { aws, spec, deleting } = situation
   const { service, vacancy } = await locate(aws, spec)
   const mark = markFromTags(tagsToMap(service?.tags))
@@ -80,11 +79,6 @@ export async function observe(situation: Situation): Promise<Seen> {
 }
 
 async function locate(aws: Aws, { cluster, serviceName }: Spec): Promise<Pick<Seen, 'service' | 'vacancy'>> {
-  const [, , , , account = aws.account] = cluster.split(':')
-  if (account !== aws.account) {
-    const message = `The cluster is in account ${account}, and the credentials belong to ${aws.account}. Set spec.account.`
-    throw Halt.stall('AccountMismatch', message)
-  }
   try {
     const service = await readService(aws, cluster, serviceName)
     return service?.status === 'ACTIVE'
@@ -109,7 +103,7 @@ async function hasLostItsImage(aws: Aws, service: Service, { phase, trouble }: H
   )
 }
 
-async function readRollout(situation: Situation, service: Service, health: Health, notes: Notes) {
+async function readRollout(situation: Reading, service: Service, health: Health, notes: Notes) {
   const { aws, spec, memory } = situation
   const { attempt } = memory
   const { id = '', rolloutState } = primaryOf(service) ?? {}

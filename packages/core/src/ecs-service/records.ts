@@ -1,4 +1,6 @@
-import type { LiveMark, Mark } from '../engine/marks.ts'
+import type { OpenRelease } from '../engine/decision.ts'
+import { notesOfType } from '../engine/marks.ts'
+import type { Retry } from '../engine/retries.ts'
 import { hash } from '../hash.ts'
 import type { Spec } from './spec.ts'
 import type { Digests } from './task-definition.ts'
@@ -27,12 +29,7 @@ export interface Notes {
   prune?: string
 }
 
-export const notesOf = (mark: LiveMark | undefined): Notes => mark?.notes ?? {}
-
-export function withNotes(mark: Mark, notes: Notes): Mark {
-  const entries = Object.entries({ ...mark.notes, ...notes }).filter(([, value]) => value)
-  return { ...mark, notes: Object.fromEntries(entries) }
-}
+export const { notesOf, withNotes } = notesOfType<Notes>()
 
 export const familyOf = (taskDefinition: string): string => taskDefinition.replace(/:\d+$/, '')
 
@@ -46,11 +43,9 @@ export function staleDeployment(spec: Spec, notes: Notes, primary: string | unde
 }
 
 /** The release under way. Times other than `startedAt` are by AWS's clock. */
-export interface Attempt {
+export interface Attempt extends OpenRelease {
   revision: string
   taskDefinition: string
-  summary: string
-  startedAt: number
   /** The latest moment that the service showed before it. Whatever is newer may be its doing. */
   after: number
   /** The deployment that it forces out, where nothing else tells the two apart. */
@@ -71,7 +66,7 @@ export interface Memory {
   /** ECS would not roll this deployment back itself. */
   unstoppable?: string
   /** ECS gave up on this revision for a reason that may pass. */
-  retry?: { revision: string; count: number; at: number; cause: string }
+  retry?: Retry & { revision: string }
   /** We changed the count, and the tasks have not yet followed. */
   scaling?: true
   /** Deletion has already scaled it to zero once. */

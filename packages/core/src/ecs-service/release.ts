@@ -1,14 +1,23 @@
 import prettyMs from 'pretty-ms'
-import { MINUTE } from '../clock.ts'
 import { nameIn } from '../ecs/read.ts'
-import { act, type Change, type Decision, type Release, stall, wait } from '../engine/decision.ts'
+import {
+  act,
+  type Change,
+  type Decision,
+  endRelease,
+  type Release,
+  stall,
+  stallOn,
+  wait,
+} from '../engine/decision.ts'
 import type { Mark } from '../engine/marks.ts'
-import { firstFew } from '../engine/words.ts'
+import { pauseBefore } from '../engine/retries.ts'
+import { firstFew, summarise } from '../engine/words.ts'
 import { declaredBy, namespaceOf } from './difference.ts'
 import { type Attempt, familyOf, type Memory, restartOf, withNotes } from './records.ts'
 import { KEPT } from './revisions.ts'
 import { horizonOf } from './running.ts'
-import { type Intent, nextLook, RETRY, type Situation } from './situation.ts'
+import { type Intent, nextLook, RESTART, RETRY, type Situation } from './situation.ts'
 import { updateFor } from './update.ts'
 import { createService, deploy, register, tagService } from './writes.ts'
 
@@ -24,34 +33,24 @@ export function holdUp(intent: Intent): Decision<Memory> | undefined {
       'TaskDefinitionNotFound',
       `There is no ACTIVE task definition ${spec.taskDefinitionArn}. Name another.`,
     )
-  if (rejected) return stall(rejected.reason, rejected.message)
+  if (rejected) return stallOn(rejected)
   const { retry } = memory
   if (retry?.revision !== revision || retry.at <= now || intent.refresh) return undefined
   const message = `ECS gave up for a reason that may pass: ${retry.cause}. It is tried again after ${prettyMs(pauseBefore(retry.count))}.`
   return wait('WaitingToRetry', message, Math.min(retry.at - now, spec.interval), { patient: true })
 }
 
-export const pauseBefore = (retry: number): number => Math.min(15, 2 ** (retry - 1)) * MINUTE
-
 /** Names fields, and of their values only images, because the history must hold no setting's value. */
-function summarise(changes: Change[]): string {
-  const told = changes.map(({ field, to, note }) => {
-    const name = field.replace(/^(service|taskDefinition(\.containerDefinitions)?)\./, '')
-    return `${name}: ${note ?? (name.endsWith('.image') && to ? String(to).replace(/(@sha256:.{12}).*/, '$1') : 'changed')}`
-  })
-  return firstFew(told)
+function forHistory({ field, to, note }: Change): Change {
+  const image = field.endsWith('.image') && to ? String(to).replace(/(@sha256:.{12}).*/, '$1') : undefined
+  return {
+    field: field.replace(/^(service|taskDefinition(\.containerDefinitions)?)\./, ''),
+    note: note ?? image ?? 'changed',
+  }
 }
 
-export const ended = (
-  { taskDefinition, summary, startedAt }: Attempt,
-  result: Release['result'],
-  told = summary,
-): Release => ({
-  revision: taskDefinition,
-  result,
-  summary: told,
-  startedAt,
-})
+export const ended = (attempt: Attempt, result: Release['result'], why?: string): Release =>
+  endRelease(attempt, attempt.taskDefinition, result, why)
 
 /** What became of the last release, now that the service is Ready. One that AWS refused never began. */
 export function concluded(
@@ -123,7 +122,7 @@ export function release(situation: Situation, again = false): Decision<Memory> {
   if (preparing) return preparing
 
   const changes = again ? [RETRY] : situation.unreleased
-  const forced = changes.some(({ field }) => field === 'restartAt' || field === RETRY.field)
+  const forced = changes.includes(RESTART) || changes.includes(RETRY)
   const taskDefinition = target.name ?? ''
   const update = {
     ...updateFor([...difference.release, ...difference.settings], situation.live),
@@ -135,7 +134,7 @@ export function release(situation: Situation, again = false): Decision<Memory> {
   const attempt = unanswered ?? {
     revision,
     taskDefinition,
-    summary: summarise(changes),
+    summary: summarise(changes.map(forHistory)),
     startedAt: now,
     after: horizonOf(service),
     replaces: forced ? primary.id : undefined,

@@ -1,7 +1,6 @@
-import { LRUCache } from 'lru-cache'
 import type { Aws } from '../aws/aws.ts'
 import { allPages } from '../aws/paging.ts'
-import { nameIn, readTaskDefinition } from '../ecs/read.ts'
+import { nameIn, readTraits } from '../ecs/read.ts'
 import { ecs } from '../ecs/services.ts'
 import { OWNER_TAG } from '../engine/marks.ts'
 import { GROUP } from '../engine/object.ts'
@@ -35,14 +34,8 @@ export interface OwnRevision {
 
 /** The ACTIVE revisions that this object registered, the newest first. */
 export async function readOwnRevisions(aws: Aws, by: Registrant, families: string[]): Promise<OwnRevision[]> {
-  const known = aws.keep(
-    'tags of task definitions',
-    () => new LRUCache<string, Record<string, string>>({ max: 5000 }),
-  )
   const examine = async (name: string) => {
-    const registered = known.has(name) ? undefined : await readTaskDefinition(aws, name)
-    if (registered) known.set(name, registered.tags)
-    const tags = known.get(name) ?? {}
+    const { tags = {} } = (await readTraits(aws, name)) ?? {}
     const ours = Object.entries(signatureOf(by)).every(([key, value]) => tags[key] === value)
     return ours ? [{ name, sum: tags[CONTENT_TAG] }] : []
   }

@@ -16,8 +16,7 @@ import {
   definitionOf,
   withDigests,
 } from './task-definition.ts'
-import type { Update } from './update.ts'
-import { updateBackTo } from './update.ts'
+import { type Update, updateBackTo } from './update.ts'
 
 // The reads that only an unfinished or failed rollout needs.
 

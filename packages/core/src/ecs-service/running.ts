@@ -81,7 +81,8 @@ export async function readHealth(aws: Aws, service: Service, good: string | unde
   const healthy = tasks.filter((task) => hasProvedItself(task, landmark, since)).length
   const lasting = Number(since[0]?.createdAt) - Number(since.at(-1)?.createdAt) > SHORTFALL_GRACE
   const lost = healthy === 0 || (lasting && healthy < Math.min(desiredCount, 100) / 2)
-  return health(lost ? (proven ? 'down' : 'rolling') : 'serving')
+  if (!lost) return health('serving')
+  return health(proven ? 'down' : 'rolling')
 }
 
 /** The PRIMARY deployment's service revision. Nothing documented links the two, except what they hold. */

@@ -55,10 +55,10 @@ export function defaultOf(field: string, daemon: boolean): unknown {
 }
 
 /** ECS shows `memory` as `MEMORY`, and `host` as `instanceId`. */
-const inOneSpelling = ({ type, field }: PlacementStrategy): PlacementStrategy => ({
-  type,
-  field: type === 'binpack' ? field?.toLowerCase() : field === 'host' ? 'instanceId' : field,
-})
+function inOneSpelling({ type, field }: PlacementStrategy): PlacementStrategy {
+  if (type === 'binpack') return { type, field: field?.toLowerCase() }
+  return { type, field: field === 'host' ? 'instanceId' : field }
+}
 
 /** What the spec declares, with the circuit breaker on unless it says otherwise. */
 export function wantedSettings(spec: Spec): Settings {
@@ -94,7 +94,9 @@ export function liveSettings(service: Service, revision?: ServiceRevision): Sett
     primaryOf(service) ?? {}
   const all: Fields = {
     ...service,
-    ...{ serviceConnectConfiguration, volumeConfigurations, vpcLatticeConfigurations },
+    serviceConnectConfiguration,
+    volumeConfigurations,
+    vpcLatticeConfigurations,
     gatewayConnectors: revision?.gatewayConnectors,
     monitoring: revision?.monitoring,
     placementStrategy: service.placementStrategy?.map(inOneSpelling),

@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { isRecord } from '../data.ts'
-import { text } from '../engine/fields.ts'
+import { rules, text } from '../engine/fields.ts'
 import { suggest } from '../engine/words.ts'
 
 // What the generated shapes are built from. They take ECS's input as people have it: exports are full of
@@ -15,21 +15,22 @@ export const map = z.record(z.string(), text().nullable())
 export const document = z.unknown()
 export const ignored = z.unknown().nullish().describe('Read-only in ECS. Accepted and ignored.')
 
-export const reference = z.string().superRefine((value, context) => {
-  const [placeholder] = PLACEHOLDER.exec(value) ?? []
-  if (!placeholder) return
-  const message = `still holds the placeholder ${placeholder}. Write the value, or $(NAME) with NAME declared in vars.`
-  context.addIssue({ code: 'custom', message })
-})
+export const reference = z.string().superRefine(
+  rules((value, refuse) => {
+    const [placeholder] = PLACEHOLDER.exec(value) ?? []
+    if (!placeholder) return
+    const message = `still holds the placeholder ${placeholder}. Write the value, or $(NAME) with NAME declared in vars.`
+    refuse([], message)
+  }),
+)
 
 export const choice = (values: string[]) =>
-  z.string().superRefine((value, context) => {
-    if (value === '' || values.includes(value)) return
-    context.addIssue({
-      code: 'custom',
-      message: `must be one of ${values.join(', ')}.${suggest(value, values)}`,
-    })
-  })
+  z.string().superRefine(
+    rules((value, refuse) => {
+      if (value === '' || values.includes(value)) return
+      refuse([], `must be one of ${values.join(', ')}.${suggest(value, values)}`)
+    }),
+  )
 
 export const list = <Item extends z.ZodType>(item: Item) => z.array(item)
 
@@ -38,11 +39,13 @@ export const member = <Schema extends z.ZodType>(schema: Schema, description: st
 
 /** Its required members are required only once something in it is set. */
 export const structure = <Members extends z.ZodRawShape>(members: Members, required: string[]) =>
-  z.strictObject(members).superRefine((value: Record<string, unknown>, context) => {
-    const absent = required.filter((name) => value[name] === undefined)
-    for (const name of absent.length > 0 && withoutEmpties(value) ? absent : [])
-      context.addIssue({ code: 'custom', path: [name], message: 'is required' })
-  })
+  z.strictObject(members).superRefine(
+    rules((value: Record<string, unknown>, refuse) => {
+      const absent = required.filter((name) => value[name] === undefined)
+      for (const name of absent.length > 0 && withoutEmpties(value) ? absent : [])
+        refuse([name], 'is required')
+    }),
+  )
 
 /** Members whose keys are the user's own, and in which an empty value may be meant. */
 export const OPAQUE = ['options', 'dockerLabels', 'driverOpts', 'labels', 'hookDetails']

@@ -5,8 +5,7 @@ import { nameIn, primaryOf } from '../ecs/read.ts'
 import type { Change } from '../engine/decision.ts'
 import type { Deciding } from '../engine/kind.ts'
 import { hash } from '../hash.ts'
-import type { Difference } from './difference.ts'
-import { compareSettings } from './difference.ts'
+import { compareSettings, type Difference } from './difference.ts'
 import type { Seen } from './observe.ts'
 import { type Attempt, type Memory, type Notes, notesOf, staleDeployment } from './records.ts'
 import type { Health } from './running.ts'
@@ -14,8 +13,10 @@ import { leavesOf, liveSettings, type Settings } from './settings.ts'
 import type { Spec } from './spec.ts'
 import type { Target } from './target.ts'
 
+export type Given = Deciding<Spec, Seen, Memory>
+
 /** What is wanted, whether or not the service exists. */
-export interface Intent extends Deciding<Spec, Seen, Memory> {
+export interface Intent extends Given {
   target: Target
   /** A digest of all that could make a release succeed or fail. The count is not part of it. */
   revision: string
@@ -39,7 +40,7 @@ export interface Situation extends Intent {
   stale?: string
 }
 
-export function intentOf(given: Deciding<Spec, Seen, Memory>, target: Target): Intent {
+export function intentOf(given: Given, target: Target): Intent {
   const { spec, seen, mark, memory } = given
   const revision = hash(
     [target.sum, leavesOf(omitting(seen.wanted, ['desiredCount'])), spec.restartAt, spec.failureThreshold],
@@ -71,16 +72,13 @@ export function situationOf(intent: Intent, service: Service, health: Health): S
     },
   )
   const stale = staleDeployment(spec, notes, primary.id)
-  const forced = stale !== undefined && stale === primary.id
-  const retried = attempt?.replaces !== undefined && attempt.replaces === primary.id
-  const unreleased = [
-    ...(target.name === running ? [] : target.changes),
-    ...difference.release,
-    ...(forced ? [{ field: 'restartAt', note: 'replaces every task' }] : retried ? [RETRY] : []),
-  ]
+  const unreleased = [...(target.name === running ? [] : target.changes), ...difference.release]
+  if (stale !== undefined && stale === primary.id) unreleased.push(RESTART)
+  else if (attempt?.replaces !== undefined && attempt.replaces === primary.id) unreleased.push(RETRY)
   return { ...intent, service, primary, running, health, live, difference, unreleased, stale }
 }
 
+export const RESTART: Change = { field: 'restartAt', note: 'replaces every task' }
 export const RETRY: Change = { field: 'deployment', note: 'failed, and is tried again' }
 
 /** Rollouts are watched on a common beat, so that their reads can be shared. */

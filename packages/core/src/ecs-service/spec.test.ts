@@ -1,7 +1,7 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
+import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, test } from 'vitest'
+import { createFolder } from '../../../../test/support/folder.ts'
 import { createWorld } from '../../../../test/support/index.ts'
 import { showPath } from '../engine/validate.ts'
 import { checkManifest } from '../library/check.ts'
@@ -74,8 +74,7 @@ test('a console export is registered without its nulls, and its numbers and bool
 test('taskDefinitionFile takes the output of describe-task-definition, and variables in it', async () => {
   const world = await createWorld()
   const scene = await setScene(world)
-  const folder = await mkdtemp(join(tmpdir(), 'evenkeel-'))
-  onTestFinished(() => rm(folder, { recursive: true }))
+  const folder = createFolder()
   await world.apply(web('v1'))
   const { taskDefinition, tags } = await scene.aws.describeTaskDefinition({
     taskDefinition: 'web',
@@ -92,6 +91,47 @@ test('taskDefinitionFile takes the output of describe-task-definition, and varia
   expect((await world.plan(object, { vars: { TAG: 'v1' } })).result).toBe('unchanged')
   await world.apply(object, { vars: { TAG: 'v2' } })
   expect(scene.tags()).toEqual(['v2'])
+})
+
+test('taskDefinitionFile keeps the spelling of unquoted values, as a manifest does', async () => {
+  const world = await createWorld()
+  const scene = await setScene(world)
+  const folder = await createFolder({
+    'web.yaml': `\uFEFF---
+family: web
+cpu: 256
+memory: 512
+networkMode: awsvpc
+containerDefinitions:
+  - name: app
+    image: example/web:v1
+    stopTimeout: 30.0
+    environment:
+      - {name: VERSION, value: 1.0}
+      - {name: MINOR, value: 1.10}
+      - {name: ACCOUNT, value: 012345678901}
+---
+`,
+  })
+  await world.apply(web('v1', { taskDefinition: undefined, taskDefinitionFile: join(folder, 'web.yaml') }))
+  const { taskDefinition } = await scene.aws.describeTaskDefinition({ taskDefinition: 'web' })
+  const [{ environment, stopTimeout }] = taskDefinition.containerDefinitions
+  expect(stopTimeout).toBe(30)
+  expect(Object.fromEntries(environment.map(({ name, value }) => [name, value]))).toEqual({
+    VERSION: '1.0',
+    MINOR: '1.10',
+    ACCOUNT: '012345678901',
+  })
+})
+
+test('an object whose cluster is in another account stalls, and can still be deleted', async () => {
+  const world = await createWorld()
+  await setScene(world)
+  const object = web('v1', { cluster: 'arn:aws:ecs:us-east-1:999999999999:cluster/prod' })
+  await world.converge(object, 'AccountMismatch')
+  world.delete(object)
+  await world.until(object, 'Deleted')
+  expect(world.writes()).toEqual([])
 })
 
 test('a value from a Secret reaches ECS, and no plan, status or event', async () => {

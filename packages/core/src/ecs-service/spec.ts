@@ -1,6 +1,6 @@
 import * as z from 'zod'
-import { commonFields } from '../engine/common-spec.ts'
-import { matching, oneOf, tags, text } from '../engine/fields.ts'
+import { checkRegion, commonFields } from '../engine/common-spec.ts'
+import { matching, oneOf, rules, tags, text } from '../engine/fields.ts'
 import { serviceShape, taskDefinitionShape } from './shapes.generated.ts'
 
 const fields = z.strictObject({
@@ -50,25 +50,29 @@ export const ecsServiceSpec = oneOf(
   fields,
   ['taskDefinition', 'taskDefinitionArn', 'taskDefinitionFile'],
   true,
-).superRefine(({ service, taskDefinition }, context) => {
-  const refuse = (path: (string | number)[], message: string) =>
-    context.addIssue({ code: 'custom', path, message })
-  if (service?.launchType && service.capacityProviderStrategy?.length)
-    refuse(['service', 'launchType'], 'cannot be set together with capacityProviderStrategy')
-  if (service?.desiredCount != null && !(Number.isInteger(service.desiredCount) && service.desiredCount >= 0))
-    refuse(['service', 'desiredCount'], 'must be a whole number, 0 or more')
-  if (!taskDefinition) return
+).superRefine(
+  rules(({ cluster, region, service, taskDefinition }, refuse) => {
+    checkRegion(cluster, region, refuse)
+    if (service?.launchType && service.capacityProviderStrategy?.length)
+      refuse(['service', 'launchType'], 'cannot be set together with capacityProviderStrategy')
+    if (
+      service?.desiredCount != null &&
+      !(Number.isInteger(service.desiredCount) && service.desiredCount >= 0)
+    )
+      refuse(['service', 'desiredCount'], 'must be a whole number, 0 or more')
+    if (!taskDefinition) return
 
-  const containers = taskDefinition.containerDefinitions ?? []
-  const path = ['taskDefinition', 'containerDefinitions']
-  if (containers.length === 0) refuse(path, 'needs at least one container')
-  if (taskDefinition.family === '') refuse(['taskDefinition', 'family'], 'is required')
-  for (const [index, { name, image }] of containers.entries()) {
-    if (!image) refuse([...path, index, 'image'], 'is required')
-    if (!name) refuse([...path, index, 'name'], 'is required')
-    else if (containers.findIndex((each) => each.name === name) < index)
-      refuse([...path, index, 'name'], 'is used twice')
-  }
-})
+    const containers = taskDefinition.containerDefinitions ?? []
+    const path = ['taskDefinition', 'containerDefinitions']
+    if (containers.length === 0) refuse(path, 'needs at least one container')
+    if (taskDefinition.family === '') refuse(['taskDefinition', 'family'], 'is required')
+    for (const [index, { name, image }] of containers.entries()) {
+      if (!image) refuse([...path, index, 'image'], 'is required')
+      if (!name) refuse([...path, index, 'name'], 'is required')
+      else if (containers.findIndex((each) => each.name === name) < index)
+        refuse([...path, index, 'name'], 'is used twice')
+    }
+  }),
+)
 
 export type Spec = z.output<typeof ecsServiceSpec>

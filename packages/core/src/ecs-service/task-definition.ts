@@ -1,7 +1,7 @@
 import type { ContainerDefinition, RegisterTaskDefinitionRequest, Tag } from '@aws-sdk/client-ecs'
 import { isRecord, omitting } from '../data.ts'
 import { parseEcrImage, pinned } from '../ecs/images.ts'
-import { nameIn, type Registered } from '../ecs/read.ts'
+import { nameIn, type Registered, tagsToMap } from '../ecs/read.ts'
 import type { Change } from '../engine/decision.ts'
 import type { Fields } from '../engine/declared.ts'
 import { userTags } from '../engine/marks.ts'
@@ -19,8 +19,7 @@ export const tagList = (tags: Record<string, string>): Tag[] =>
   Object.entries(tags).map(([key, value]) => ({ key, value }))
 
 /** AWS's own tags and evenkeel's marks come along in a pasted export, and are not the user's to set. */
-export const declaredTags = (tags: Tag[] = []): Record<string, string> =>
-  userTags(Object.fromEntries(tags.map(({ key = '', value = '' }) => [key, value])))
+export const declaredTags = (tags: Tag[] | undefined): Record<string, string> => userTags(tagsToMap(tags))
 
 /** `.25 vcpu` and `1 GB` are stored as `256` and `1024`. */
 function inUnits(size: string | undefined): string | undefined {

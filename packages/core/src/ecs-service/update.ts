@@ -4,8 +4,7 @@ import type { Change } from '../engine/decision.ts'
 import type { Fields } from '../engine/declared.ts'
 import { same } from '../hash.ts'
 import { fieldOf } from './difference.ts'
-import type { Settings } from './settings.ts'
-import { CLEARED, leavesOf } from './settings.ts'
+import { CLEARED, leavesOf, type Settings } from './settings.ts'
 import { withoutEmpties } from './shape-fields.ts'
 
 export type Update = Omit<UpdateServiceRequest, 'service'>

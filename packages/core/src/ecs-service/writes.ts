@@ -1,5 +1,5 @@
 import type { Service } from '@aws-sdk/client-ecs'
-import { AwsError, isAwsError, unlessMissing } from '../aws/errors.ts'
+import { isAwsError, racing, unlessMissing } from '../aws/errors.ts'
 import { SECOND } from '../clock.ts'
 import { nameIn, primaryOf, tagsToMap } from '../ecs/read.ts'
 import { ecs } from '../ecs/services.ts'
@@ -13,8 +13,7 @@ import { wantedTags } from './settings.ts'
 import type { Intent } from './situation.ts'
 import type { Spec } from './spec.ts'
 import { type Definition, tagList } from './task-definition.ts'
-import type { Update } from './update.ts'
-import { creationOf } from './update.ts'
+import { creationOf, type Update } from './update.ts'
 
 /** A second deployment costs more than a second tag, so these writes wait longer for the reads. */
 const DEPLOYMENT_LAG = 30 * SECOND
@@ -23,14 +22,7 @@ const DEPLOYMENT_LAG = 30 * SECOND
 const PASSING =
   /unable to assume|does not have an associated load balancer|not idempotent|still Draining|was not ACTIVE/i
 
-async function forgiving<T>(call: Promise<T>): Promise<T> {
-  try {
-    return await call
-  } catch (error) {
-    if (!isAwsError(error, 'refused') || !PASSING.test(error.detail)) throw error
-    throw new AwsError('conflict', error.operation, error.code, error.detail)
-  }
-}
+const forgiving = <T>(call: Promise<T>): Promise<T> => racing(call, PASSING)
 
 const addressOf = ({ cluster, serviceName }: Spec) => ({ cluster: nameIn(cluster), service: serviceName })
 
@@ -59,7 +51,9 @@ export const register = (
 export const deregister = (taskDefinition: string): Write<Memory> => ({
   reason: 'Pruning',
   summary: `Deregister task definition ${taskDefinition}`,
-  perform: async (aws) => void (await aws.use(ecs).deregisterTaskDefinition({ taskDefinition })),
+  async perform(aws) {
+    await aws.use(ecs).deregisterTaskDefinition({ taskDefinition })
+  },
 })
 
 export const createService = (
@@ -133,8 +127,7 @@ export const stopDeployment = (
       return undefined
     } catch (error) {
       // It finished first, or ECS will not stop this one. An update can still undo it.
-      if (isAwsError(error, 'conflict') || isAwsError(error, 'refused') || isAwsError(error, 'missing'))
-        return { unstoppable: deploymentId }
+      if (isAwsError(error, 'conflict', 'refused', 'missing')) return { unstoppable: deploymentId }
       throw error
     }
   },
@@ -144,8 +137,9 @@ export const stopDeployment = (
 export const deleteService = (spec: Spec): Write<Memory> => ({
   reason: 'Deleting',
   summary: `Delete service ${spec.serviceName}`,
-  perform: async (aws) =>
-    void (await unlessMissing(aws.use(ecs).deleteService({ ...addressOf(spec), force: true }))),
+  async perform(aws) {
+    await unlessMissing(aws.use(ecs).deleteService({ ...addressOf(spec), force: true }))
+  },
 })
 
 /** Sets the mark and the declared tags, or once those are right, removes tags. Nothing if all is right. */

@@ -1,6 +1,8 @@
 import type { Deployment, Service, ServiceRevision, TaskDefinition } from '@aws-sdk/client-ecs'
+import { LRUCache } from 'lru-cache'
 import type { Aws } from '../aws/aws.ts'
-import { isAwsError } from '../aws/errors.ts'
+import { unlessMissing } from '../aws/errors.ts'
+import { toMap } from '../data.ts'
 import { ecs } from './services.ts'
 
 /** The name at the end of an ARN. A name stays as it is. */
@@ -38,21 +40,33 @@ export interface Registered {
   tags: Record<string, string>
 }
 
-export const tagsToMap = (tags: Service['tags']): Record<string, string> =>
-  Object.fromEntries(tags?.map(({ key = '', value = '' }) => [key, value]) ?? [])
+export const tagsToMap = (tags: Service['tags']): Record<string, string> => toMap(tags, 'key', 'value')
 
 /** By ARN, `family:revision`, or a bare family for its latest ACTIVE revision. */
 export async function readTaskDefinition(aws: Aws, name: string): Promise<Registered | undefined> {
-  try {
-    const answer = await aws.use(ecs).describeTaskDefinition({ taskDefinition: name, include: ['TAGS'] })
-    return answer.taskDefinition && { definition: answer.taskDefinition, tags: tagsToMap(answer.tags) }
-  } catch (error) {
+  const answer = await unlessMissing(
+    aws.use(ecs).describeTaskDefinition({ taskDefinition: name, include: ['TAGS'] }),
     // ECS has no error of its own for a definition that does not exist.
-    if (
-      isAwsError(error) &&
-      /Unable to describe task definition|is not a task_definition/i.test(error.detail)
-    )
-      return undefined
-    throw error
+    /Unable to describe task definition|is not a task_definition/i,
+  )
+  return answer?.taskDefinition && { definition: answer.taskDefinition, tags: tagsToMap(answer.tags) }
+}
+
+interface Traits {
+  tags: Record<string, string>
+  hasHealthCheck: boolean
+}
+
+/** The little that is asked again and again of many revisions. Each is read once. */
+export async function readTraits(aws: Aws, name: string): Promise<Traits | undefined> {
+  const known = aws.keep('task definition traits', () => new LRUCache<string, Traits>({ max: 5000 }))
+  const registered = known.has(name) ? undefined : await readTaskDefinition(aws, name)
+  if (registered) {
+    const { tags, definition } = registered
+    known.set(name, {
+      tags,
+      hasHealthCheck: !!definition.containerDefinitions?.some((each) => each.healthCheck),
+    })
   }
+  return known.get(name)
 }

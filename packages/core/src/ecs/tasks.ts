@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache'
 import type { Aws } from '../aws/aws.ts'
 import { allPages } from '../aws/paging.ts'
 import { SECOND } from '../clock.ts'
-import { nameIn, readTaskDefinition } from './read.ts'
+import { nameIn, readTraits } from './read.ts'
 import { ecs } from './services.ts'
 
 const oldestFirst = (a: Task, b: Task) =>
@@ -39,7 +39,7 @@ export async function readStoppedTasks(aws: Aws, cluster: string, serviceName: s
 export async function readUnhealthyTasks(aws: Aws, service: Service, startedBy: string): Promise<Task[]> {
   const { clusterArn = '', deployments, events = [], healthCheckGracePeriodSeconds: grace = 0 } = service
   const { runningCount, taskDefinition = '' } = deployments?.find(({ id }) => id === startedBy) ?? {}
-  if (!runningCount || !(await hasHealthCheck(aws, taskDefinition))) return []
+  if (!runningCount || !(await readTraits(aws, taskDefinition))?.hasHealthCheck) return []
   const cluster = nameIn(clusterArn)
   const arns = await allPages(async (nextToken) => {
     const answer = await aws.use(ecs).listTasks({ cluster, startedBy, nextToken })
@@ -50,15 +50,4 @@ export async function readUnhealthyTasks(aws: Aws, service: Service, startedBy: 
     grace === 0 || Number(events[0]?.createdAt) - Number(startedAt) > grace * SECOND
   const tasks = await describeTasks(aws, cluster, arns)
   return tasks.filter((task) => task.healthStatus === 'UNHEALTHY' && pastGrace(task)).sort(oldestFirst)
-}
-
-async function hasHealthCheck(aws: Aws, arn: string): Promise<boolean> {
-  const known = aws.keep(
-    'task definitions with health checks',
-    () => new LRUCache<string, boolean>({ max: 2000 }),
-  )
-  const registered = known.has(arn) ? undefined : await readTaskDefinition(aws, arn)
-  if (registered)
-    known.set(arn, !!registered.definition.containerDefinitions?.some((each) => each.healthCheck))
-  return known.get(arn) ?? false
 }

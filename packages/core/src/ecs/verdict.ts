@@ -1,8 +1,7 @@
 import type { Deployment, Service, Task } from '@aws-sdk/client-ecs'
 import type { Aws } from '../aws/aws.ts'
 import { nameIn, readTaskDefinition } from './read.ts'
-import type { Stop } from './stops.ts'
-import { explainStop } from './stops.ts'
+import { explainStop, type Stop } from './stops.ts'
 import { readStoppedTasks, readUnhealthyTasks } from './tasks.ts'
 
 // ECS's circuit breaker is slow, misses some crash loops, and blames a release for a lack of capacity.

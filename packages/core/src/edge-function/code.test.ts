@@ -1,14 +1,13 @@
-import { chmod, mkdir, mkdtemp, rm, utimes, writeFile } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
+import { chmod, mkdir, utimes, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { createFolder } from '../../../../test/support/folder.ts'
 import { createWorld } from '../../../../test/support/index.ts'
 import { arnOf, edgeOf, owning, zipOf } from './edge.fixtures.ts'
 import { edgeFunction } from './kind.ts'
 
 async function scene() {
-  const folder = await mkdtemp(join(tmpdir(), 'evenkeel-'))
-  onTestFinished(() => rm(folder, { recursive: true }))
+  const folder = createFolder()
   const world = await createWorld()
   return { world, edge: edgeOf(world), folder, apply: (code) => world.apply([owning({ code })]) }
 }

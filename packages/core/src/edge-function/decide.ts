@@ -1,4 +1,13 @@
-import { act, type Decision, ready, stall, wait, withFindings } from '../engine/decision.ts'
+import {
+  act,
+  type Decision,
+  endRelease,
+  ready,
+  stall,
+  stallOn,
+  wait,
+  withFindings,
+} from '../engine/decision.ts'
 import { awaitQuiet, trackQuiet } from '../engine/quiet.ts'
 import { firstFew } from '../engine/words.ts'
 import { fingerprintOf } from '../lambda/content.ts'
@@ -12,11 +21,10 @@ import { awaitDeployed, editNext, keepServing } from './deploy.ts'
 import { findings } from './findings.ts'
 import { obstacle } from './obstacles.ts'
 import { type Memory, notesOf, publishedByUs, revisionOf, withNotes } from './records.ts'
-import { survey, type Work } from './survey.ts'
+import { type Situation, survey, type Work } from './situation.ts'
 import {
   associate,
   createFunction,
-  type Situation,
   tagFunction,
   updateCode,
   updateSettings,
@@ -63,8 +71,7 @@ const upload: Phase = (situation, { fn, mark }) => {
   const { spec, seen, memory, rejected, refresh } = situation
   const { code, live } = seen
   if (!code || fn.settings.length + fn.code.length === 0) return undefined
-  if (rejected && rejected.revision === uploadRevision(spec, code))
-    return stall(rejected.reason, rejected.message)
+  if (rejected && rejected.revision === uploadRevision(spec, code)) return stallOn(rejected)
   if (!live) return act(createFunction(situation, code, fn.settings, mark))
   const { latest } = live
   const write =
@@ -130,10 +137,7 @@ function serving(situation: Situation, work: Work): Decision<Memory> {
   const chore = situation.oneShot && old.length > 0 ? ` ${sweepAdvice(situation, 'its old versions')}` : ''
   return ready(`Version ${version} of function ${spec.functionName} ${where}.${chore}`, {
     outputs: { version, versionArn, functionArn: seen.functionArn },
-    release:
-      release && served !== memory.served
-        ? { revision: version, result: 'Succeeded', summary: release.summary, startedAt: release.startedAt }
-        : undefined,
+    release: release && served !== memory.served ? endRelease(release, version, 'Succeeded') : undefined,
     rejected: null,
     tidy: seen.pending.length < MOST_PENDING_TAGS ? pruning : undefined,
     memory: { served, release: undefined, quiet: undefined, pruned: pruning ? undefined : version },

@@ -1,13 +1,11 @@
-import type { Decision } from '../engine/decision.ts'
-import { act, ready, withFindings } from '../engine/decision.ts'
+import { act, type Decision, ready, withFindings } from '../engine/decision.ts'
 import { sweepAdvice } from '../sweep/advice.ts'
 import { markForSweep } from '../sweep/writes.ts'
 import { compareAssociations, wasDeclared } from './associations.ts'
 import { awaitDeployed, editNext } from './deploy.ts'
-import type { Memory } from './records.ts'
-import { publishedByUs } from './records.ts'
+import { type Memory, publishedByUs } from './records.ts'
+import type { Situation } from './situation.ts'
 import { slotName } from './spec.ts'
-import type { Situation } from './writes.ts'
 import { editDistribution, tagFunction } from './writes.ts'
 
 /** Never waits for replicas: what they hold is left to the sweeper. */

@@ -3,8 +3,9 @@ import { act, type Decision, type Write, wait } from '../engine/decision.ts'
 import { attachedIn, compareAssociations, type Difference } from './associations.ts'
 import { whyNot, whyNotWritable } from './edit.ts'
 import { type Memory, notesOf, revisionOf } from './records.ts'
+import type { Situation } from './situation.ts'
 import { slotName } from './spec.ts'
-import { editDistribution, type Situation } from './writes.ts'
+import { editDistribution } from './writes.ts'
 
 const POLL = 15 * SECOND
 
@@ -14,7 +15,7 @@ export function editNext(
   write: (difference: Difference) => Write<Memory>,
 ): Decision<Memory> | undefined {
   const unwritable = differences.map((each) => whyNotWritable(each.distribution)).find(Boolean)
-  return (unwritable?.decision as Decision<Memory>) ?? (differences[0] && act(write(differences[0])))
+  return unwritable ?? (differences[0] && act(write(differences[0])))
 }
 
 /** Until a distribution is Deployed, each edge runs either the old configuration or the new. */

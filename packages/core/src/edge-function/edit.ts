@@ -1,4 +1,5 @@
 import type { DistributionConfig } from '@aws-sdk/client-cloudfront'
+import { type Stall, stall } from '../engine/decision.ts'
 import { Halt } from '../engine/halt.ts'
 import { firstFew, suggest } from '../engine/words.ts'
 import { attachmentsOf, type Behaviour, behavioursOf, type Distribution } from './distribution.ts'
@@ -16,7 +17,7 @@ const behaviourFor = (config: DistributionConfig, place: Association) =>
     (each) => slotName({ ...place, pathPattern: each.PathPattern }) === slotName(place),
   )
 
-export const describePlace = ({ distributionId, pathPattern, eventType }: Association): string =>
+const describePlace = ({ distributionId, pathPattern, eventType }: Association): string =>
   `${eventType} of ${pathPattern === undefined ? 'the default behaviour' : `behaviour ${pathPattern}`} in distribution ${distributionId}`
 
 /** Why the function cannot have this slot. Nobody is ever evicted. */
@@ -24,19 +25,16 @@ export function whyNot(
   { id, config }: Distribution,
   functionArn: string,
   place: Association,
-): Halt | undefined {
+): Stall | undefined {
   const behaviour = behaviourFor(config, place)
   if (!behaviour) {
     const patterns = behavioursOf(config).flatMap((each) => each.PathPattern ?? [])
     const hint =
       suggest(place.pathPattern ?? '', patterns) || ' Add it, or leave pathPattern out for the default one.'
-    return Halt.stall('BehaviourNotFound', `Distribution ${id} has no behaviour ${place.pathPattern}.${hint}`)
+    return stall('BehaviourNotFound', `Distribution ${id} has no behaviour ${place.pathPattern}.${hint}`)
   }
   const taken = (by: string) =>
-    Halt.stall(
-      'SlotTaken',
-      `Cannot run on ${describePlace(place)}: ${by}. Detach that, or choose another event.`,
-    )
+    stall('SlotTaken', `Cannot run on ${describePlace(place)}: ${by}. Detach that, or choose another event.`)
   const other = attachmentsOf(id, config).find((each) => each.slot === slotName(place))
   if (other && other.functionArn !== functionArn)
     return taken(`${other.functionArn}:${other.version} runs there`)
@@ -49,9 +47,9 @@ export function whyNot(
   )
 }
 
-export function whyNotWritable({ id, unknownElements }: Distribution): Halt | undefined {
+export function whyNotWritable({ id, unknownElements }: Distribution): Stall | undefined {
   if (unknownElements.length === 0) return undefined
-  return Halt.stall(
+  return stall(
     'UnknownSetting',
     `Distribution ${id} has settings that this evenkeel does not know, and an update would erase them: ${firstFew(unknownElements)}. Upgrade evenkeel, or change the association with another tool.`,
   )
@@ -69,7 +67,7 @@ export function withEdit(distribution: Distribution, { functionArn, attach, deta
   }
   for (const place of attach) {
     const obstacle = whyNot(distribution, functionArn, place)
-    if (obstacle) throw obstacle
+    if (obstacle) throw new Halt(obstacle)
     const behaviour = behaviourFor(config, place) as Behaviour
     const items = lambdasOf(behaviour)
     const index = items.findIndex((each) => each.EventType === place.eventType)

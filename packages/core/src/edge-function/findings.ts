@@ -1,9 +1,8 @@
-import type { Decision, Findings } from '../engine/decision.ts'
+import { type Decision, endRelease, type Findings, type Release } from '../engine/decision.ts'
 import { firstFew } from '../engine/words.ts'
 import { differences } from '../lambda/content.ts'
 import { type Memory, notesOf } from './records.ts'
-import type { Work } from './survey.ts'
-import type { Situation } from './writes.ts'
+import type { Situation, Work } from './situation.ts'
 
 /** What is told and remembered whichever phase decides. */
 export function findings(situation: Situation, work: Work, decision: Decision<Memory>): Findings<Memory> {
@@ -36,12 +35,11 @@ function trackRelease(
   { target }: Work,
   { type }: Decision<Memory>,
   fields: string[],
-): { ended?: Findings<Memory>['release']; underWay: Memory['release'] } {
+): { ended?: Release; underWay: Memory['release'] } {
   const version = target?.Version === notesOf(mark).good ? undefined : target?.Version
   const fresh = { startedAt: now, summary: firstFew(fields) || 'version', version }
   if (release?.version && release.version !== target?.Version && type !== 'stall') {
-    const { startedAt, summary } = release
-    return { ended: { revision: release.version, result: 'Superseded', startedAt, summary }, underWay: fresh }
+    return { ended: endRelease(release, release.version, 'Superseded'), underWay: fresh }
   }
   if (type !== 'act') return { underWay: release }
   if (release) return { underWay: { ...release, version: version ?? release.version } }

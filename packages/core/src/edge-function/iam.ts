@@ -1,4 +1,4 @@
-import type { IamStatement } from '../aws/iam.ts'
+import { type IamStatement, passRoleTo } from '../aws/iam.ts'
 import { versionsIam } from '../lambda/prune.ts'
 import { sweepIam } from '../sweep/sweep.ts'
 import { EDGE_FUNCTIONS, markingIam } from '../sweep/writes.ts'
@@ -13,13 +13,15 @@ export const iam: IamStatement[] = [
   },
   // Lambda fetches `code.s3` with the caller's rights. Only zips, so that this opens no state file or backup.
   { actions: ['s3:GetObject', 's3:GetObjectVersion'], resources: ['arn:*:s3:::*/*.zip'] },
-  {
-    actions: ['iam:PassRole'],
-    condition: { StringEquals: { 'iam:PassedToService': 'lambda.amazonaws.com' } },
-  },
+  passRoleTo('lambda'),
   {
     actions: ['cloudfront:GetDistribution', 'cloudfront:UpdateDistribution'],
     resources: ['arn:*:cloudfront::*:distribution/*'],
+  },
+  // An update sends the distribution's web ACL back, and CloudFront checks that the caller may read it.
+  {
+    actions: ['wafv2:GetWebACL', 'waf:GetWebACL'],
+    resources: ['arn:*:wafv2:*:*:global/webacl/*', 'arn:*:waf::*:webacl/*'],
   },
   // CloudFront replicates with the caller's rights, and makes its two service-linked roles on first use.
   { actions: ['lambda:EnableReplication*', 'lambda:DisableReplication*'], resources: [EDGE_FUNCTIONS] },

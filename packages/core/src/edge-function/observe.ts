@@ -1,5 +1,5 @@
 import type { Observation, Observing } from '../engine/kind.ts'
-import { installationOf, type LiveMark } from '../engine/marks.ts'
+import { bareMark, installationOf, type LiveMark } from '../engine/marks.ts'
 import { fingerprintOf } from '../lambda/content.ts'
 import { type LiveFunction, readFunction, readVersion, type Version } from '../lambda/function.ts'
 import { holdsLatest, listVersions, publisherOf } from '../lambda/publish.ts'
@@ -26,9 +26,9 @@ export interface Seen extends Observation {
   isShared(id: string): boolean
 }
 
-type Situation = Observing<Spec, Seen, Memory>
+type Reading = Observing<Spec, Seen, Memory>
 
-export async function observe(situation: Situation): Promise<Seen> {
+export async function observe(situation: Reading): Promise<Seen> {
   const { aws, spec, owner, memory, deleting, previous } = situation
   const [live, code] = await Promise.all([
     readFunction(aws, spec.functionName),
@@ -72,7 +72,7 @@ function mayName({ associations }: Record<string, unknown>, id: string): boolean
 }
 
 /** Finds the version to serve without a listing, which draws on Lambda's small shared quota. */
-async function knownTarget({ aws, spec, memory }: Situation, latest: Version, good: string | undefined) {
+async function knownTarget({ aws, spec, memory }: Reading, latest: Version, good: string | undefined) {
   const read = (number: string) => readVersion(aws, spec.functionName, number)
   if (spec.version) return read(spec.version)
   const serving = good ? await read(good) : undefined
@@ -82,7 +82,7 @@ async function knownTarget({ aws, spec, memory }: Situation, latest: Version, go
 
 /** What there is to own: the function, or without `code` only its releases to CloudFront. */
 function resourceOf(
-  { spec, owner, memory }: Situation,
+  { spec, owner, memory }: Reading,
   seen: Seen,
   mark: LiveMark | undefined,
 ): Seen['resource'] {
@@ -91,7 +91,7 @@ function resourceOf(
   // Its owner has gone, so any object of the same installation may have it back.
   if (doomed && installationOf(doomed.owner) === installationOf(owner)) return undefined
   if (doomed)
-    return { mark: { declared: [], notes: {}, ...mark, owner: mark?.owner ?? doomed.owner }, incarnation }
+    return { mark: { ...bareMark(doomed.owner), ...mark, owner: mark?.owner ?? doomed.owner }, incarnation }
   if (mark) return { mark, incarnation }
 
   // Lambda does not say when a function was created. One that has lost its tags is known by its versions.
@@ -101,7 +101,7 @@ function resourceOf(
   if (spec.code) return { incarnation: memory.version ? 'another' : incarnation }
   if (kept.some((each) => publisherOf(each) === owner)) {
     const origin = spec.adopt || spec.adoptFrom ? 'adopted' : 'created'
-    return { mark: { owner, origin, declared: [], notes: {} }, incarnation }
+    return { mark: { ...bareMark(owner), origin }, incarnation }
   }
   const slots = spec.associations?.map(slotName)
   const attached = seen.distributions

@@ -4,7 +4,7 @@ import { whyNot } from './edit.ts'
 import type { Memory } from './records.ts'
 import { brokenRules } from './rules.ts'
 import { type FunctionDifference, settingsInput } from './settings.ts'
-import type { Situation } from './writes.ts'
+import type { Situation } from './situation.ts'
 
 /** What somebody else must put right, found before anything is written. */
 export const obstacle = (situation: Situation, fn: FunctionDifference): Decision<Memory> | undefined =>
@@ -51,8 +51,8 @@ function unavailableSlot({ spec, seen }: Situation): Decision<Memory> | undefine
       const message = `This account has no distribution ${place.distributionId}. Correct or remove its association.`
       return stall('DistributionNotFound', message)
     }
-    const halt = whyNot(distribution, seen.functionArn, place)
-    if (halt) return halt.decision as Decision<Memory>
+    const taken = whyNot(distribution, seen.functionArn, place)
+    if (taken) return taken
   }
   return undefined
 }

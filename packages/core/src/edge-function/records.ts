@@ -1,3 +1,4 @@
+import type { OpenRelease } from '../engine/decision.ts'
 import {
   installationOf,
   isMarkTag,
@@ -5,6 +6,7 @@ import {
   type Mark,
   markFromTags,
   markTagChanges,
+  notesOfType,
   type Tags,
 } from '../engine/marks.ts'
 import { GROUP } from '../engine/object.ts'
@@ -28,10 +30,7 @@ export interface Notes {
   reclaim?: string
 }
 
-export const notesOf = (mark: LiveMark | undefined): Notes => mark?.notes ?? {}
-
-/** An empty note is not written. */
-export const withNotes = (mark: Mark, notes: Notes): Mark => ({ ...mark, notes: { ...mark.notes, ...notes } })
+export const { notesOf, withNotes } = notesOfType<Notes>()
 
 export interface Memory {
   quiet?: Quiet
@@ -42,7 +41,7 @@ export interface Memory {
   /** The last update of `$LATEST`, and for code what it came to. */
   updated?: { id: string; sha?: string }
   /** The change under way. While there is one, only Deployed counts as serving. */
-  release?: { startedAt: number; summary: string; version?: string }
+  release?: OpenRelease & { version?: string }
   /** The revision that was last Ready. */
   served?: string
   roleRefused?: { role: string; since: number }

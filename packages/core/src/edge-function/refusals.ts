@@ -1,20 +1,16 @@
 import prettyMs from 'pretty-ms'
-import type { AwsError } from '../aws/errors.ts'
-import { isAwsError } from '../aws/errors.ts'
+import { type AwsError, isAwsError } from '../aws/errors.ts'
 import { MINUTE, SECOND } from '../clock.ts'
-import type { Decision, Write } from '../engine/decision.ts'
-import { stall, wait } from '../engine/decision.ts'
+import { endRelease, stall, type Write, wait } from '../engine/decision.ts'
 import { Halt } from '../engine/halt.ts'
+import { withoutFullStop } from '../engine/words.ts'
 import type { Version } from '../lambda/function.ts'
 import type { Difference } from './associations.ts'
-import type { Memory } from './records.ts'
-import { revisionOf } from './records.ts'
-import type { Situation } from './writes.ts'
+import { type Memory, revisionOf } from './records.ts'
+import type { Situation } from './situation.ts'
 
 /** IAM's changes take seconds to spread, and sometimes minutes. */
 const ROLE_PATIENCE = 3 * MINUTE
-
-const halt = (decision: Decision<Memory>) => new Halt(decision as Halt['decision'])
 
 /** A role that is still propagating and one with a wrong trust policy get the same answer. Only time tells. */
 function roleRefusal({ memory, now }: Situation, role: string, error: unknown): Halt | undefined {
@@ -23,10 +19,10 @@ function roleRefusal({ memory, now }: Situation, role: string, error: unknown): 
   const since = memory.roleRefused?.role === role ? memory.roleRefused.since : now
   const found = { memory: { roleRefused: { role, since } } }
   if (now - since < ROLE_PATIENCE)
-    return halt(wait('WaitingForRole', `Waiting for role ${role} to propagate.`, 10 * SECOND, found))
+    return new Halt(wait('WaitingForRole', `Waiting for role ${role} to propagate.`, 10 * SECOND, found))
   const who = error.operation === 'UpdateDistribution' ? 'Lambda@Edge' : 'Lambda'
   const message = `${who} has been unable to assume role ${role} for over ${prettyMs(ROLE_PATIENCE)}. Its trust policy must allow sts:AssumeRole to both lambda.amazonaws.com and edgelambda.amazonaws.com.`
-  return halt(stall('RoleNotAssumable', message, found))
+  return new Halt(stall('RoleNotAssumable', message, found))
 }
 
 export const needingRole = (
@@ -37,7 +33,7 @@ export const needingRole = (
   ...write,
   async perform(aws) {
     try {
-      return { ...(await write.perform(aws)), roleRefused: undefined }
+      return { ...((await write.perform(aws)) ?? {}), roleRefused: undefined }
     } catch (error) {
       throw roleRefusal(situation, role ?? '', error) ?? error
     }
@@ -68,12 +64,12 @@ export function associationRefusal(
     )
   if (/must be assumable/.test(detail)) return undefined
 
-  const message = `CloudFront refused version ${version} in distribution ${id}: ${detail.replace(/\.$/, '')}.`
+  const message = `CloudFront refused version ${version} in distribution ${id}: ${withoutFullStop(detail)}.`
   const { startedAt = now, summary = '' } = memory.release ?? {}
-  return halt(
+  return new Halt(
     wait('RollingBack', message, 0, {
       rejected: { revision: revisionOf(version, spec), reason: 'CloudFrontRefused', message },
-      release: { revision: version, result: 'Failed', summary, startedAt },
+      release: endRelease({ summary, startedAt }, version, 'Failed'),
       memory: { release: { startedAt, summary } },
     }),
   )

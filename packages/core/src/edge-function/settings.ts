@@ -30,7 +30,8 @@ export const digestOfSha = (sha256: string | undefined): string => hash(sha256, 
 
 export function compareFunction(spec: Spec, seen: Seen, mark: Mark, memory: Memory): FunctionDifference {
   const { live, code } = seen
-  if (!code) return { settings: [], code: [], tags: [], declared: [], notes: { src: '', sha: '' } }
+  if (!code)
+    return { settings: [], code: [], tags: [], declared: [], notes: { src: undefined, sha: undefined } }
   const fields = Object.keys(SETTINGS) as (keyof typeof SETTINGS)[]
   const wanted = Object.fromEntries(fields.map((field) => [field, spec[field]]))
   const actual = Object.fromEntries(fields.map((field) => [field, live?.latest[SETTINGS[field]]]))
@@ -44,12 +45,13 @@ export function compareFunction(spec: Spec, seen: Seen, mark: Mark, memory: Memo
   const inPlace = code.sha256
     ? code.sha256 === live?.latest.CodeSha256
     : uploaded || (src === code.source && recorded === sha)
+  const notes = inPlace ? { src: code.source, sha } : {}
   return {
     settings: settings.changes,
     code: live && inPlace ? [] : [{ field: 'code', note: live ? 'changed' : 'new' }],
     tags: tags.changes,
     declared: [...settings.declared, ...tags.declared],
-    notes: live ? (inPlace ? { src: code.source, sha } : {}) : { src: code.source },
+    notes: live ? notes : { src: code.source },
   }
 }
 

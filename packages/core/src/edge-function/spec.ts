@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { commonFields } from '../engine/common-spec.ts'
-import { matching, oneOf, tags, text } from '../engine/fields.ts'
+import { matching, oneOf, rules, tags, text } from '../engine/fields.ts'
 import { quietPeriodField } from '../engine/quiet.ts'
 import { EDGE_REGION } from '../sweep/pending.ts'
 
@@ -25,14 +25,16 @@ const code = oneOf(
   z.strictObject({
     files: z
       .record(z.string(), z.string())
-      .superRefine((files, context) => {
-        const names = Object.keys(files)
-        if (names.length === 0) context.addIssue({ code: 'custom', message: 'must hold at least one file' })
-        for (const name of names.filter((each) => !isInside(each))) {
-          const message = 'the key must be a relative path, such as lib/index.mjs'
-          context.addIssue({ code: 'custom', path: [name], message })
-        }
-      })
+      .superRefine(
+        rules((files, refuse) => {
+          const names = Object.keys(files)
+          if (names.length === 0) refuse([], 'must hold at least one file')
+          for (const name of names.filter((each) => !isInside(each))) {
+            const message = 'the key must be a relative path, such as lib/index.mjs'
+            refuse([name], message)
+          }
+        }),
+      )
       .optional()
       .describe('The source, as text by file name. The same files always give the same zip.'),
     s3: z
@@ -95,28 +97,28 @@ export const edgeFunctionSpec = z
       .describe('Where the function runs. Leave it out to attach the output versionArn yourself.'),
     ...commonFields,
   })
-  .superRefine((spec, context) => {
-    const refuse = (path: PropertyKey[], message: string) =>
-      context.addIssue({ code: 'custom', path, message })
-    if (spec.region && spec.region !== EDGE_REGION)
-      refuse(['region'], `must be ${EDGE_REGION}, or left out: Lambda@Edge takes functions from there only`)
-    for (const field of ['role', 'runtime', 'handler'] as const)
-      if (spec.code && !spec[field]) refuse([field], 'is required with code')
-    for (const field of Object.keys(settings) as (keyof typeof settings)[]) {
-      if (!spec.code && spec[field] !== undefined)
-        refuse([field], 'needs code: without it, another tool owns the function')
-    }
-    const slots = (spec.associations ?? []).map(slotName)
-    for (const [index, each] of (spec.associations ?? []).entries()) {
-      if (slots.indexOf(slotName(each)) < index)
-        refuse(
-          ['associations', index],
-          'repeats an earlier one: a behaviour takes one function for each event',
-        )
-      if (each.includeBody && each.eventType.endsWith('response'))
-        refuse(['associations', index, 'includeBody'], 'is for viewer-request and origin-request only')
-    }
-  })
+  .superRefine(
+    rules((spec, refuse) => {
+      if (spec.region && spec.region !== EDGE_REGION)
+        refuse(['region'], `must be ${EDGE_REGION}, or left out: Lambda@Edge takes functions from there only`)
+      for (const field of ['role', 'runtime', 'handler'] as const)
+        if (spec.code && !spec[field]) refuse([field], 'is required with code')
+      for (const field of Object.keys(settings) as (keyof typeof settings)[]) {
+        if (!spec.code && spec[field] !== undefined)
+          refuse([field], 'needs code: without it, another tool owns the function')
+      }
+      const slots = (spec.associations ?? []).map(slotName)
+      for (const [index, each] of (spec.associations ?? []).entries()) {
+        if (slots.indexOf(slotName(each)) < index)
+          refuse(
+            ['associations', index],
+            'repeats an earlier one: a behaviour takes one function for each event',
+          )
+        if (each.includeBody && each.eventType.endsWith('response'))
+          refuse(['associations', index, 'includeBody'], 'is for viewer-request and origin-request only')
+      }
+    }),
+  )
 
 export type Spec = z.output<typeof edgeFunctionSpec>
 export type Association = z.output<typeof association>

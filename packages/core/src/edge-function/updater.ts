@@ -75,7 +75,7 @@ class Updater {
     const early = live.deployed ? 0 : this.updatedAt + PACE - aws.clock.now()
     if (early > 0) throw new NotYet('UpdateDistribution', early)
     const obstacle = whyNotWritable(live)
-    if (obstacle) throw obstacle
+    if (obstacle) throw new Halt(obstacle)
 
     let edited = live
     const outcomes = batch.map(({ edit }) => {

@@ -1,6 +1,5 @@
 import { isAwsError } from '../aws/errors.ts'
 import type { Change, Write } from '../engine/decision.ts'
-import type { Deciding } from '../engine/kind.ts'
 import { type Mark, markToTags } from '../engine/marks.ts'
 import { type Taggable, tagWrite } from '../engine/tagging.ts'
 import { hash } from '../hash.ts'
@@ -8,14 +7,12 @@ import type { Version } from '../lambda/function.ts'
 import { lambda } from '../lambda/service.ts'
 import type { Difference } from './associations.ts'
 import type { Code } from './code.ts'
-import type { Seen } from './observe.ts'
 import { type Memory, markChanges, notesOf } from './records.ts'
 import { associationRefusal, needingRole } from './refusals.ts'
 import { digestOfSha, settingsInput } from './settings.ts'
+import type { Situation } from './situation.ts'
 import type { Spec } from './spec.ts'
 import { updateDistribution } from './updater.ts'
-
-export type Situation = Deciding<Spec, Seen, Memory>
 
 /** An object that is missing from S3 may yet be uploaded, so only what we send ourselves can be rejected. */
 export const uploadRevision = (spec: Spec, code: Code): string | undefined =>
@@ -107,8 +104,9 @@ export function editDistribution(
       ? `Attach version ${version} of function ${spec.functionName} to distribution ${distribution.id}`
       : `Detach function ${spec.functionName} from distribution ${distribution.id}`,
     id: hash(changes),
-    perform: async (aws) =>
-      void (await updateDistribution(aws, distribution.id, edit, seen.isShared(distribution.id))),
+    async perform(aws) {
+      await updateDistribution(aws, distribution.id, edit, seen.isShared(distribution.id))
+    },
   }
 }
 
@@ -118,10 +116,13 @@ export function associate(situation: Situation, target: Version, difference: Dif
   return needingRole(situation, target.Role, {
     ...write,
     restores: notesOf(situation.mark).good === target.Version ? difference.changes : [],
-    perform: (aws) =>
-      write.perform(aws).catch((error) => {
+    async perform(aws) {
+      try {
+        await write.perform(aws)
+      } catch (error) {
         const refused = isAwsError(error) && error.code === 'InvalidLambdaFunctionAssociation'
         throw (refused && associationRefusal(situation, target, difference, error)) || error
-      }),
+      }
+    },
   })
 }

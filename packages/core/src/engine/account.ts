@@ -34,6 +34,10 @@ export const awsAccount = {
   schema: accountSpec,
 }
 
+export const roleOf = ({ roleArn, externalId }: AccountSpec): Role | undefined =>
+  roleArn ? { roleArn, externalId } : undefined
+
+/** AWS as an object may reach it: as the process itself, or through the AwsAccount that it names. */
 export async function connect(
   { namespace }: Managed,
   { account: name }: { account?: string },
@@ -48,10 +52,7 @@ export async function connect(
     const message = `Namespace ${namespace} may not use AwsAccount ${name}. Add it to that account's spec.namespaces.`
     throw Halt.stall('NamespaceNotAllowed', message)
   }
-  const aws = await connections.connect(
-    region ?? account.region,
-    account.roleArn ? (account as Role) : undefined,
-  )
+  const aws = await connections.connect(region ?? account.region, roleOf(account))
   if (account.accountId && account.accountId !== aws.account) {
     const message = `AwsAccount ${name} expects account ${account.accountId}, but its credentials belong to ${aws.account}. Correct its roleArn or accountId.`
     throw Halt.stall('AccountMismatch', message)

@@ -1,6 +1,7 @@
 import * as z from 'zod'
+import { placeIn } from '../aws/arn.ts'
 import { SECOND } from '../clock.ts'
-import { duration, matching, oneOf, text } from './fields.ts'
+import { duration, matching, oneOf, type Refuse, text } from './fields.ts'
 
 export const VARIABLE_NAME = /^[A-Za-z_][\w.-]*$/
 
@@ -88,6 +89,12 @@ export const commonFields = {
     .optional()
     .describe('Variables. $(NAME) in a string is replaced, for these names only.'),
   writeOutputsTo: objectName().optional().describe('The name of a ConfigMap to keep the outputs in.'),
+}
+
+/** A field that may hold an ARN must agree with `region`. */
+export function checkRegion(nameOrArn: string, region: string | undefined, refuse: Refuse): void {
+  const named = placeIn(nameOrArn).region
+  if (named && region && named !== region) refuse(['region'], `the ARN in the spec says ${named}`)
 }
 
 export const commonSpec = z.object(commonFields)

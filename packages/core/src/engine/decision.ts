@@ -28,8 +28,8 @@ export interface Write<Memory> {
   revision?: string
   /** Of the objects that want a write with the same key, one goes first and the rest wait for its release. */
   once?: string
-  /** Makes the call, and returns the receipt to merge into memory. */
-  perform(aws: Aws): Promise<Partial<Memory> | undefined>
+  /** Makes the call, and may return a receipt to merge into memory. */
+  perform(aws: Aws): Promise<Partial<Memory> | undefined> | Promise<void>
 }
 
 /** A release that ended, for the history. */
@@ -41,11 +41,27 @@ export interface Release {
   startedAt: number
 }
 
-/** A revision that failed, and is not tried again until another is wanted or a reconcile is requested. */
-export interface Rejection {
-  revision: string
+/** What a kind remembers of a release while it is under way. */
+export type OpenRelease = Pick<Release, 'summary' | 'startedAt'>
+
+/** The history's entry for a release, with the reason for its end in place of its summary if one is given. */
+export const endRelease = (
+  { summary, startedAt }: OpenRelease,
+  revision: string,
+  result: Release['result'],
+  why = summary,
+): Release => ({ revision, result, summary: why, startedAt })
+
+export interface Trouble {
+  /** For the status, in CamelCase. */
   reason: string
+  /** The current cause, then what to do about it. */
   message: string
+}
+
+/** A revision that failed, and is not tried again until another is wanted or a reconcile is requested. */
+export interface Rejection extends Trouble {
+  revision: string
 }
 
 /** What any decision may carry besides its verdict. */
@@ -87,11 +103,8 @@ export interface Wait<Memory> {
   overdue?(): Decision<Memory>
 }
 
-export interface Stall {
+export interface Stall extends Trouble {
   type: 'stall'
-  reason: string
-  /** The current cause, then what to do about it. */
-  message: string
   /** When to look again. By default, at the object's interval. */
   delay?: number
 }
@@ -112,13 +125,18 @@ export const wait = <Memory>(
   message: string,
   delay: number,
   extra?: Extra<Wait<Memory>, Memory>,
-): Decision<Memory> => ({ type: 'wait', reason, message, delay, ...extra })
+): Findings<Memory> & Wait<Memory> => ({ type: 'wait', reason, message, delay, ...extra })
 
 export const stall = <Memory>(
   reason: string,
   message: string,
   extra?: Findings<Memory> & { delay?: number },
-): Decision<Memory> => ({ type: 'stall', reason, message, ...extra })
+): Findings<Memory> & Stall => ({ type: 'stall', reason, message, ...extra })
+
+export const stallOn = <Memory>(
+  { reason, message }: Trouble,
+  extra?: Findings<Memory> & { delay?: number },
+) => stall(reason, message, extra)
 
 export const act = <Memory>(write: Write<Memory>, extra?: Findings<Memory>): Decision<Memory> => ({
   type: 'act',
@@ -133,9 +151,4 @@ export function withFindings<Memory>(found: Findings<Memory>, decision: Decision
   const { release = found.release, rejected = found.rejected } = decision
   const memory = { ...found.memory, ...decision.memory } as Partial<Memory>
   return { ...decision, changes, outputs, release, rejected, memory }
-}
-
-export interface Trouble {
-  reason: string
-  message: string
 }

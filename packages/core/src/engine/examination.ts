@@ -35,7 +35,9 @@ export class Examination {
     const untouched = (why: string) =>
       ready<object>(`Nothing in AWS was touched. ${why}`, { reason: 'Retained' })
     if (object.deleting && object.spec.suspend === true) return untouched('It was suspended.')
-    if (object.deleting && (await env.host.uninstalling?.(object))) return untouched(UNINSTALLING)
+    // The mark stays too, so that a new installation of the same name finds what is its own.
+    if (object.deleting && (await env.host.uninstalling?.(object)))
+      return untouched('evenkeel is being uninstalled.')
     try {
       if (ledger.memory.version !== 1) {
         throw Halt.stall('NewerFormat', 'A newer evenkeel wrote this status. Upgrade this one.')
@@ -48,9 +50,7 @@ export class Examination {
       return await this.observeAndDecide(this.resolved)
     } catch (error) {
       if (!(error instanceof Halt)) throw error
-      return object.deleting && this.mayLeave(error)
-        ? untouched(error.message)
-        : (error.decision as Decision<object>)
+      return object.deleting && this.mayLeave(error) ? untouched(error.message) : error.decision
     }
   }
 
@@ -163,6 +163,3 @@ export class Examination {
     return kind.preview({ ...situation, aws: aws.for({ writer: {} }), sleep }, planned)
   }
 }
-
-// The mark stays too, so that a new installation of the same name finds what is its own.
-const UNINSTALLING = 'evenkeel is being uninstalled.'

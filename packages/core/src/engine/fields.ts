@@ -1,5 +1,6 @@
 import parseDuration from 'parse-duration'
 import * as z from 'zod'
+import type { Path } from '../data.ts'
 
 // The building blocks of specs. Checks on text are refinements, which stay out of the CRDs, because a
 // string may hold a `$(VARIABLE)` until the engine replaces it.
@@ -27,6 +28,14 @@ export const text = () =>
 export const matching = (pattern: RegExp, expectation: string) =>
   z.string().refine((value) => pattern.test(value), `must be ${expectation}`)
 
+export type Refuse = (path: Path, message: string) => void
+
+/** For `superRefine`: rules that the types cannot state. A problem's path starts at the value. */
+export const rules =
+  <Value>(check: (value: Value, refuse: Refuse) => void) =>
+  (value: Value, context: z.RefinementCtx<Value>): void =>
+    check(value, (path, message) => context.addIssue({ code: 'custom', path, message }))
+
 /** A map whose keys match a pattern. */
 export const keyedBy = <Value extends z.ZodType>(
   pattern: RegExp,
@@ -36,14 +45,15 @@ export const keyedBy = <Value extends z.ZodType>(
 ) =>
   z
     .record(z.string(), value)
-    .superRefine((map, context) => {
-      const keys = Object.keys(map)
-      if (keys.length > most)
-        context.addIssue({ code: 'custom', message: `may have at most ${most} entries` })
-      for (const key of keys.filter((each) => !pattern.test(each))) {
-        context.addIssue({ code: 'custom', path: [key], message: `the key must be ${expectation}` })
-      }
-    })
+    .superRefine(
+      rules((map, refuse) => {
+        const keys = Object.keys(map)
+        if (keys.length > most) refuse([], `may have at most ${most} entries`)
+        for (const key of keys.filter((each) => !pattern.test(each))) {
+          refuse([key], `the key must be ${expectation}`)
+        }
+      }),
+    )
     .meta({ maxProperties: most })
 
 export const tags = () =>
@@ -64,11 +74,11 @@ export function oneOf<Schema extends z.ZodObject>(
 ): Schema {
   const message = `set ${required ? 'exactly' : 'at most'} one of ${fields.join(', ')}`
   const rule = `[${fields.map((field) => `has(self.${field})`).join(', ')}].filter(x, x).size() ${required ? '==' : '<='} 1`
-  const rules = (schema.meta()?.['x-kubernetes-validations'] ?? []) as object[]
+  const earlier = (schema.meta()?.['x-kubernetes-validations'] ?? []) as object[]
   return schema
     .refine((value) => {
       const count = fields.filter((field) => value[field] !== undefined).length
       return required ? count === 1 : count <= 1
     }, message)
-    .meta({ ...schema.meta(), 'x-kubernetes-validations': [...rules, { rule, message }] })
+    .meta({ ...schema.meta(), 'x-kubernetes-validations': [...earlier, { rule, message }] })
 }

@@ -1,7 +1,7 @@
 import type * as z from 'zod'
+import type { Place } from '../aws/arn.ts'
 import type { Aws } from '../aws/aws.ts'
 import type { IamStatement } from '../aws/iam.ts'
-import type { Clock } from '../clock.ts'
 import type { CommonSpec } from './common-spec.ts'
 import type { Decision, Rejection, Write } from './decision.ts'
 import type { LiveMark, Mark } from './marks.ts'
@@ -77,7 +77,7 @@ export interface Kind<
   identity: string[]
   /** Columns for `kubectl get`, by heading: a path such as `.spec.stage`. */
   columns: Record<string, string>
-  /** What its calls need. `iam:PassRole` is limited to listed roles when the policy is generated. */
+  /** What its calls need. */
   iam: IamStatement[]
   /** The default for `spec.progressDeadline`, in milliseconds. */
   progressDeadline: number
@@ -85,12 +85,14 @@ export interface Kind<
   retainByDefault?: boolean
   /** Its mark can only travel with a real update, so until the next one memory says who has taken it over. */
   lateMark?: boolean
-  /** Dotted paths of fields that name local files: made absolute by the manifest reader, refused by the operator. */
-  localPaths?: string[]
-  /** Rewrites a spec that sets one of `localPaths`, before variables and validation. Throws `Halt`. */
-  inline?(spec: Record<string, unknown>): Promise<Record<string, unknown>>
-  /** The region, where the spec or the kind itself dictates one. */
-  region?(spec: Spec): string | undefined
+  /** The field that may name a local file. The manifest reader makes it absolute, and the operator refuses it. */
+  localFile?: {
+    field: string[]
+    /** Set where the file stands for another field, which it fills before variables and validation. */
+    inline?: { field: string; read(path: string): Promise<unknown> }
+  }
+  /** The region or account, where an ARN in the spec or the kind itself dictates one. */
+  place?(spec: Spec): Place
 
   /** The resource in words: "stage prod of API a1b2c3". Two specs that mean one resource give the same text. */
   describe(spec: Spec): string
@@ -112,7 +114,7 @@ export interface Kind<
    * Finishes the deletions of this installation that outlived their objects, from what AWS alone knows.
    * It runs every few minutes for each account. Trouble with one resource must not keep it from the rest.
    */
-  sweep?(situation: { aws: Aws; installation: string; clock: Pick<Clock, 'now'> }): Promise<Leftover[]>
+  sweep?(situation: { aws: Aws; installation: string }): Promise<Leftover[]>
 
   /** For `evenkeel import`: the spec that adopts a live resource and releases nothing. Throws `Halt`. */
   import: {

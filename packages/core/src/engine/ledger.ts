@@ -1,4 +1,5 @@
 import type { Clock } from '../clock.ts'
+import { asJson } from '../data.ts'
 import { hash, same } from '../hash.ts'
 import type { Findings } from './decision.ts'
 import type { EngineEvent } from './events.ts'
@@ -50,7 +51,7 @@ export class Ledger {
     const { kind, target, rejected } = this.memory
     const memory = { ...this.memory, ...(this.sealed ? {} : this.secrets.seal({ kind, target, rejected })) }
     // Through JSON, so that a kind sees the same memory whether or not the process restarted.
-    return JSON.parse(JSON.stringify({ ...this.draft, memory }))
+    return asJson({ ...this.draft, memory })
   }
 
   /** Call once the object's secrets have been read. */

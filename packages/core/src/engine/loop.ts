@@ -1,6 +1,6 @@
 import { once } from 'node:events'
 import { backoff, MINUTE, SECOND } from '../clock.ts'
-import { hash, same } from '../hash.ts'
+import { hex, same } from '../hash.ts'
 import { dependenciesOf } from './catalog.ts'
 import type { Carry, Environment } from './environment.ts'
 import type { Kind } from './kind.ts'
@@ -8,7 +8,7 @@ import { keyOf, type Managed, type ObjectRef, refOf } from './object.ts'
 import { type Priority, Scheduler } from './scheduler.ts'
 import { isRequested, reportOf } from './status.ts'
 import { type Outcome, Step } from './step.ts'
-import { SWEEP_INTERVAL, sweepAccounts } from './sweeper.ts'
+import { keepSweeping } from './sweeper.ts'
 
 interface Tracking extends Carry {
   /** Abandons the running step, if it is a check that is still observing. */
@@ -27,7 +27,7 @@ export class Loop {
   private readonly scheduler: Scheduler
   private readonly tracking = new Map<string, Tracking>()
   private stopping = false
-  private cancelSweep?: () => void
+  private stopSweeping?: () => void
 
   constructor(
     readonly env: Environment,
@@ -93,20 +93,15 @@ export class Loop {
     this.scheduler.resume()
   }
 
-  /** Sweeps shortly, and from then on at intervals, until the loop stops. */
-  keepSweeping(delay = MINUTE): void {
-    this.cancelSweep = this.env.clock.after(delay, async () => {
-      const swept = await sweepAccounts(this.env, this.kinds)
-      if (this.stopping) return
-      this.env.emit({ type: 'sweep', ...swept })
-      this.keepSweeping(SWEEP_INTERVAL)
-    })
+  /** Also finishes pending deletions, until the loop stops. */
+  keepSweeping(): void {
+    this.stopSweeping ??= keepSweeping(this.env, this.kinds)
   }
 
   /** Gives writes in flight a moment to finish, then cuts every connection. */
   async stop(): Promise<void> {
     this.stopping = true
-    this.cancelSweep?.()
+    this.stopSweeping?.()
     const stopped = this.scheduler.stop()
     for (const each of this.tracking.values()) each.preempt?.()
     const impatient = setTimeout(() => this.env.connections.close(), GRACE)
@@ -158,12 +153,8 @@ export class Loop {
     } catch (error) {
       if (this.stopping || this.tracking.get(key) !== tracking) return undefined
       finished('Error')
-      env.emit({
-        type: 'warning',
-        object: refOf(object),
-        reason: 'StatusNotSaved',
-        message: (error as Error).message,
-      })
+      const { message } = error as Error
+      env.emit({ type: 'warning', object: refOf(object), reason: 'StatusNotSaved', message })
       return [backoff(++tracking.unsaved, MINUTE / 2), 'release']
     }
   }
@@ -212,7 +203,7 @@ export class Loop {
  * while objects that can share reads still wake together.
  */
 function untilNextCheck({ interval, affinity }: Outcome['check'], now: number): number {
-  const moment = Buffer.from(hash(affinity), 'base64url').readUInt32BE() % interval
+  const moment = Number.parseInt(hex(affinity, 8), 16) % interval
   const left = interval - ((now - moment) % interval)
   // A timer may fire a moment early, and a quick check would then be due again at once.
   return left < interval / 100 ? left + interval : left

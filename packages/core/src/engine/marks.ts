@@ -28,6 +28,25 @@ const LONGEST_TAG_VALUE = 256
 const LONGEST_OWNER = 140
 export const DECLARED_DIGEST_LENGTH = 6
 
+export const newMark = (owner: string | undefined, notes: Mark['notes'] = {}): Mark => ({
+  owner,
+  origin: 'created',
+  declared: [],
+  notes,
+})
+
+/** A mark of which only the owner is known. */
+export const bareMark = (owner: string | undefined): LiveMark => ({ owner, declared: [], notes: {} })
+
+/** Reads and writes a kind's notes under their own type. A note that is set to `undefined` is dropped. */
+export const notesOfType = <Notes extends { [Name in keyof Notes]?: string }>() => ({
+  notesOf: (mark: LiveMark | undefined) => (mark?.notes ?? {}) as Notes,
+  withNotes(mark: Mark, notes: Notes): Mark {
+    const entries = Object.entries({ ...mark.notes, ...notes }).filter(([, value]) => value)
+    return { ...mark, notes: Object.fromEntries(entries) }
+  },
+})
+
 export function ownerOf(installation: string, object: ObjectRef): string {
   const owner = `${installation}/${keyOf(object)}`
   return owner.length <= LONGEST_OWNER ? owner : `${owner.slice(0, LONGEST_OWNER - 9)}+${hash(owner, 8)}`
@@ -42,9 +61,13 @@ export function markToText({ owner, origin, declared, notes, secrets }: Mark): s
   return [VERSION, ...pairs.map(([key, value]) => `${key}=${value}`)].join(' ')
 }
 
+const MARK_AT_END = /(?:^|\s)(evenkeel\/\d+)((?: [\w.]+=\S+)+)$/
+
+export const withoutMark = (text: string): string => text.replace(MARK_AT_END, '')
+
 /** The mark at the end of a description, which may start with somebody's own words. */
 export function markFromText(text: string | undefined): LiveMark | undefined {
-  const [, version, pairs = ''] = /(?:^|\s)(evenkeel\/\d+)((?: [\w.]+=\S+)+)$/.exec(text ?? '') ?? []
+  const [, version, pairs = ''] = MARK_AT_END.exec(text ?? '') ?? []
   if (!version) return undefined
   if (version !== VERSION) {
     throw Halt.stall('NewerFormat', `A newer evenkeel left the mark ${version} here. Upgrade this one.`)
@@ -83,7 +106,7 @@ export function markFromTags(tags: Tags | undefined = {}): LiveMark | undefined 
   for (let index = 0; tags[markTag(index)] && !text.endsWith('@.'); index++) text += tags[markTag(index)]
   const mark = text.endsWith('@.') ? markFromText(text.slice(0, -2).replaceAll('@', ' ')) : undefined
   const owner = tags[OWNER_TAG]
-  return mark || owner ? { declared: [], notes: {}, ...mark, owner } : undefined
+  return mark || owner ? { ...bareMark(owner), ...mark, owner } : undefined
 }
 
 export const isMarkTag = (key: string): boolean => key === OWNER_TAG || key.startsWith(MARK_TAG)

@@ -1,7 +1,7 @@
 import type { CommonSpec } from './common-spec.ts'
 import { act, type Decision, ready, stall, type Write, withFindings } from './decision.ts'
 import type { Deciding, Kind, Observation } from './kind.ts'
-import { type Mark, sameMark } from './marks.ts'
+import { type Mark, newMark, sameMark } from './marks.ts'
 import type { Memory } from './status.ts'
 import { sentence } from './words.ts'
 
@@ -14,7 +14,7 @@ export type Claim =
 
 /** Who the resource belongs to, and the mark that it should carry if that is us. */
 export function claim(owner: string, spec: CommonSpec, { resource }: Observation, memory: Memory): Claim {
-  const fresh: Mark = { owner, origin: 'created', declared: [], notes: {} }
+  const fresh = newMark(owner)
   if (!resource) return { standing: 'absent', mark: fresh }
 
   const live = resource.mark

@@ -2,7 +2,7 @@ import * as z from 'zod'
 import type { Aws } from '../aws/aws.ts'
 import type { Connections } from '../aws/connections.ts'
 import { held } from '../clock.ts'
-import { isRecord, nonEmpty, valueAt } from '../data.ts'
+import { isRecord, nonEmpty, omitting, valueAt } from '../data.ts'
 import { hash } from '../hash.ts'
 import { connect } from './account.ts'
 import type { Catalog } from './catalog.ts'
@@ -13,7 +13,7 @@ import type { Kind } from './kind.ts'
 import type { Managed } from './object.ts'
 import { type Secrets, sealedIn } from './secrets.ts'
 import type { Target } from './status.ts'
-import { parse, validate } from './validate.ts'
+import { parse, showProblem, validate } from './validate.ts'
 import { namesIn, readVariable, substitute } from './vars.ts'
 
 export interface Surroundings {
@@ -44,7 +44,7 @@ export async function resolve(
   secrets: Secrets,
   background = false,
 ): Promise<Resolved> {
-  const written = await withLocalFiles(object.spec, kind, around)
+  const written = await withLocalFile(object.spec, kind, around)
   const { values, vars, unread } = await readVariables(object, written, around, secrets, background)
 
   // Deletion goes to the resource that was made, whatever the variables say by now.
@@ -56,7 +56,12 @@ export async function resolve(
   if (lacking) throw lacking
 
   const spec = parse(kind.schema, unread.size > 0 ? withoutUnread(kind, replaced, unread) : replaced)
-  const aws = await connect(object, spec, kind.region?.(spec) ?? spec.region, around)
+  const { region = spec.region, account } = kind.place?.(spec) ?? {}
+  const aws = await connect(object, spec, region, around)
+  if (account && account !== aws.account) {
+    const message = `The ARN in the spec names account ${account}, but the credentials belong to ${aws.account}. Set account to an AwsAccount for it.`
+    throw Halt.stall('AccountMismatch', message)
+  }
   const fields = Object.fromEntries(kind.identity.map((field) => [field, replaced[field]]))
   const target = { account: aws.account, region: aws.region, resource: kind.describe(spec), fields }
   const { interval, suspend, deletionPolicy, writeOutputsTo, dependsOn, vars: _, ...bearing } = replaced
@@ -75,14 +80,22 @@ function withoutUnread(kind: Kind, given: Managed['spec'], unread: Map<string, H
   return validate(kind.schema, spec).problems ? given : spec
 }
 
-async function withLocalFiles(spec: Managed['spec'], kind: Kind, { host, connections }: Surroundings) {
-  const local = kind.localPaths?.find((path) => valueAt(spec, path.split('.')) != null)
-  if (!local) return spec
+async function withLocalFile(spec: Managed['spec'], kind: Kind, { host, connections }: Surroundings) {
+  const { field, inline } = kind.localFile ?? {}
+  const path = field && valueAt(spec, field)
+  if (!field || path == null) return spec
+  const refuse = (message: string) => Halt.stall('InvalidSpec', showProblem({ path: field, message }))
   if (!host.localFiles) {
-    const message = `spec.${local} names a local file, which only the command and the library can read. Put its content in the spec.`
-    throw Halt.stall('InvalidSpec', message)
+    throw refuse(
+      'names a local file, which only the command and the library can read. Put its content in the spec.',
+    )
   }
-  return kind.inline ? held(connections.clock, kind.inline(spec)) : spec
+  // Validation will say that only one of the two may be set.
+  if (!inline || spec[inline.field] != null) return spec
+  const content = await held(connections.clock, inline.read(String(path))).catch((error: Error) => {
+    throw refuse(`cannot read ${error.message}`)
+  })
+  return { ...omitting(spec, field), [inline.field]: content }
 }
 
 async function readVariables(

@@ -31,6 +31,12 @@ export interface Outcome extends Report {
 
 type Pace = Pick<Outcome, 'delay' | 'final' | 'error' | 'next'>
 
+const reportOn = ({ reason, summary }: Write<object>): Report => ({
+  state: 'Reconciling',
+  reason,
+  message: `${summary}.`,
+})
+
 /** One pass over one object: observe, decide, and make at most one write. It never sleeps. */
 export class Step {
   private readonly ledger: Ledger
@@ -78,13 +84,7 @@ export class Step {
     const deadline = resolved?.spec.progressDeadline ?? this.kind.progressDeadline
     const timed = enforceDeadline(decided, ledger.memory.waiting, deadline, env.clock.now())
     const handsOff = env.mode === 'plan' || resolved?.spec.suspend === true
-    // In a plan, an input that no other object is about to make is one that `apply` would not get either.
-    if (
-      env.mode === 'plan' &&
-      decided.type === 'wait' &&
-      !seen &&
-      !unreadyDependency(this.object, env.catalog)
-    ) {
+    if (decided.type === 'wait' && !seen && this.waitsInVain()) {
       return this.end({ ...decided, state: 'Stalled' }, { final: true })
     }
     if (handsOff && (timed.decision.type === 'act' || timed.decision.type === 'wait')) {
@@ -101,18 +101,18 @@ export class Step {
     if (decision.type === 'ready') return this.arrive(decision, handsOff ? undefined : decision.tidy)
     if (decision.type === 'stall')
       return this.end({ ...decision, state: 'Stalled' }, { delay: decision.delay, final: true })
-    // Nothing that a one-shot run was given is going to change, so waiting for its inputs is in vain.
-    const final = env.mode === 'once' && !seen
-    return this.end(
-      { ...decision, state: final ? 'Stalled' : 'Reconciling' },
-      { delay: decision.delay, final },
-    )
+    return this.end({ ...decision, state: 'Reconciling' }, { delay: decision.delay, final: false })
+  }
+
+  /** Nothing that a one-shot run was given is going to change. Only in a plan may another object yet make an input. */
+  private waitsInVain(): boolean {
+    const { mode, catalog } = this.env
+    return mode === 'once' || (mode === 'plan' && !unreadyDependency(this.object, catalog))
   }
 
   /** Says what would happen. The kind's memory stays as it is, because none of it does happen. */
   private withhold(decision: Decision<object> & { type: 'act' | 'wait' }): Promise<Outcome> {
-    const { reason, message } =
-      decision.type === 'act' ? { ...decision.write, message: `${decision.write.summary}.` } : decision
+    const { reason, message } = decision.type === 'act' ? reportOn(decision.write) : decision
     const next = decision.type === 'act' ? this.ledger.secrets.redact(decision.write.summary) : undefined
     this.ledger.note({ outputs: this.safeOutputs(decision) })
     const report: Report = this.examination.resolved?.spec.suspend
@@ -137,7 +137,7 @@ export class Step {
     const idle = state === 'Ready' || ['WaitingForDependency', 'WaitingForQuiet'].includes(reason)
     const starts = idle && write.reason !== 'RollingBack'
     const blocker = starts && !object.deleting ? unreadyDependency(object, env.catalog) : undefined
-    if (blocker) return blocker.decision as Decision<object>
+    if (blocker) return blocker.decision
     const restraint = restrainWrite(write, ledger.memory, now)
     if (restraint) return withFindings(decision, restraint)
     const { account, region } = (this.examination.resolved as Resolved).target
@@ -150,7 +150,7 @@ export class Step {
   private async act(write: Write<object>): Promise<Outcome> {
     // While the same trouble is being retried, the status keeps naming it.
     const retrying = this.carry.failures > 0 && this.ledger.report?.state === 'Stalled'
-    const report: Report = { state: 'Reconciling', reason: write.reason, message: `${write.summary}.` }
+    const report = reportOn(write)
     if (!retrying) this.ledger.declare(report)
     try {
       await this.perform(write)
@@ -174,7 +174,7 @@ export class Step {
     try {
       await ledger.save()
       const writer = { key: this.key, guard: () => env.host.guardWrite?.() }
-      ledger.note({ memory: await write.perform(aws.for({ writer })) })
+      ledger.note({ memory: (await write.perform(aws.for({ writer }))) ?? undefined })
     } catch (error) {
       if (surelyNotWritten(error)) ledger.remember({ receipts })
       else noteReceipt()
@@ -235,7 +235,7 @@ export class Step {
     if (error instanceof Halt) {
       // A write that stalls each time it is tried keeps its status between tries.
       carry.failures ||= 1
-      return this.follow(error.decision as Decision<object>)
+      return this.follow(error.decision)
     }
     const { report, passing, ...pace } = assessFailure(error, carry.failures + 1)
     if (report.reason !== 'WaitingForQuota') carry.failures++

@@ -27,6 +27,8 @@ export function tagWrite<Memory>(
     summary: `${setting ? 'Tag' : 'Remove tags from'} ${resource.name}`,
     id: hash([set, remove]),
     restores: changes.filter((change) => (change.to !== undefined) === setting),
-    perform: async (aws) => void (await (setting ? resource.tag(aws, set) : resource.untag(aws, remove))),
+    async perform(aws) {
+      await (setting ? resource.tag(aws, set) : resource.untag(aws, remove))
+    },
   }
 }

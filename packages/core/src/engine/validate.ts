@@ -1,7 +1,6 @@
 import * as z from 'zod'
 import { toDotPath } from 'zod/v4/core'
-import type { Path } from '../data.ts'
-import { isRecord } from '../data.ts'
+import { isRecord, type Path } from '../data.ts'
 import { Halt } from './halt.ts'
 import { firstFew, suggest } from './words.ts'
 
@@ -66,6 +65,7 @@ export function validate<T>(
   return { problems }
 }
 
+/** The valid value. Throws `Halt`. */
 export function parse<T>(schema: z.ZodType<T>, value: unknown, what = ''): T {
   const { problems, value: parsed } = validate(schema, value)
   if (problems) throw Halt.stall('InvalidSpec', what + firstFew(problems.map(showProblem)))

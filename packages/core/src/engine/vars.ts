@@ -1,7 +1,6 @@
 import type { Aws } from '../aws/aws.ts'
-import { cloudFormation } from '../aws/cloudformation.ts'
-import { isAwsError } from '../aws/errors.ts'
-import { mapStrings } from '../data.ts'
+import { cloudFormation, unlessAbsent } from '../aws/cloudformation.ts'
+import { mapStrings, toMap } from '../data.ts'
 import type { Catalog } from './catalog.ts'
 import type { Variable } from './common-spec.ts'
 import { Halt } from './halt.ts'
@@ -81,24 +80,18 @@ async function read(
     return { source: `stack ${stackName}`, key, values: await stackOutputs(await connect(region), stackName) }
   }
   const { name, key } = (configMapKeyRef ?? secretKeyRef) as { name: string; key: string }
-  return configMapKeyRef
-    ? {
-        source: `ConfigMap ${name}`,
-        key,
-        values: await host.configMap(namespace, name),
-        unseen: host.localFiles,
-      }
-    : { source: `Secret ${name}`, key, values: await host.secret(namespace, name), unseen: host.localFiles }
+  const values = await (configMapKeyRef ? host.configMap(namespace, name) : host.secret(namespace, name))
+  return {
+    source: `${configMapKeyRef ? 'ConfigMap' : 'Secret'} ${name}`,
+    key,
+    values,
+    unseen: host.localFiles,
+  }
 }
 
 function stackOutputs(aws: Aws, StackName: string): Promise<Record<string, string> | undefined> {
   return aws.share(`outputs of stack ${StackName}`, async (shared) => {
-    try {
-      const { Stacks } = await shared.use(cloudFormation).describeStacks({ StackName })
-      return Object.fromEntries(Stacks?.[0]?.Outputs?.map((each) => [each.OutputKey, each.OutputValue]) ?? [])
-    } catch (error) {
-      if (isAwsError(error) && error.detail.endsWith('does not exist')) return undefined
-      throw error
-    }
+    const answer = await unlessAbsent(shared.use(cloudFormation).describeStacks({ StackName }))
+    return answer && toMap(answer.Stacks?.[0]?.Outputs, 'OutputKey', 'OutputValue')
   })
 }

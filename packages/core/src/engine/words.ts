@@ -15,11 +15,11 @@ export function describeChange({ field, from, to, note }: Change): string {
   return `${field}: ${note ?? `${show(from)} -> ${show(to)}`}`
 }
 
-export const summarise = (changes: Change[]) => firstFew(changes.map(describeChange))
+export const summarise = (changes: Change[]): string => firstFew(changes.map(describeChange))
 
 export const sentence = (text: string): string => text.replace(/^./, (first) => first.toUpperCase())
 
-export const withoutFullStop = (text: string) => text.replace(/\.$/, '')
+export const withoutFullStop = (text: string): string => text.replace(/\.$/, '')
 
 /** " Did you mean x?", where one of the names is close enough to be meant. */
 export function suggest(word: string, names: string[]): string {
@@ -28,4 +28,17 @@ export function suggest(word: string, names: string[]): string {
   const nearest = closest(word.toLowerCase(), lowered)
   const near = distance(word.toLowerCase(), nearest) <= Math.max(2, word.length / 3)
   return near ? ` Did you mean ${names[lowered.indexOf(nearest)]}?` : ''
+}
+
+/** A name that Kubernetes takes. */
+export const slug = (text: string): string =>
+  text
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, '-')
+    .replace(/^-|-$/g, '')
+
+/** How something that differs does so. */
+export function howChanged(before: unknown, after: unknown, edit = 'changed'): string {
+  if (before === undefined) return 'added'
+  return after === undefined ? 'removed' : edit
 }

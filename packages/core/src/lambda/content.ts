@@ -1,5 +1,6 @@
 import { nonEmpty } from '../data.ts'
 import type { Change } from '../engine/decision.ts'
+import { howChanged } from '../engine/words.ts'
 import { hash, same } from '../hash.ts'
 import type { Version } from './function.ts'
 
@@ -60,7 +61,7 @@ export function differences(from: Version, to: Version): Change[] {
     .sort()
     .map((name) => ({
       field: `environment.${name}`,
-      note: name in had ? (name in has ? 'changed' : 'removed') : 'added',
+      note: howChanged(had[name], has[name]),
     }))
   return [...settings, ...variables]
 }

@@ -1,8 +1,8 @@
 import type { Aws } from '../aws/aws.ts'
-import { AwsError, isAwsError } from '../aws/errors.ts'
+import { racing } from '../aws/errors.ts'
 import { allPages } from '../aws/paging.ts'
 import type { Write } from '../engine/decision.ts'
-import { type Mark, markFromText, markToText } from '../engine/marks.ts'
+import { type Mark, markFromText, markToText, newMark, withoutMark } from '../engine/marks.ts'
 import { fingerprintOf } from './content.ts'
 import { LATEST, type Version } from './function.ts'
 import { lambda } from './service.ts'
@@ -12,7 +12,7 @@ const LONGEST_DESCRIPTION = 256
 /** Versions and aliases take no tags, so the mark follows as much of the description as there is room for. */
 export function describeWithMark(description: string | undefined, mark: Mark): string {
   const text = markToText(mark)
-  const words = (description ?? '').replace(/(^|\s)evenkeel\/\d+( [\w.]+=\S+)+$/, '')
+  const words = withoutMark(description ?? '')
   const room = Math.max(0, LONGEST_DESCRIPTION - text.length - 1)
   return `${words.slice(0, room).toWellFormed()} ${text}`.trimStart()
 }
@@ -50,20 +50,15 @@ export function publishVersion<Memory>(
 ): Write<Memory> {
   const { FunctionName, CodeSha256, RevisionId } = latest
   const notes = { of: fingerprintOf(latest) }
-  const Description = describeWithMark(latest.Description, { owner, origin: 'created', declared: [], notes })
+  const Description = describeWithMark(latest.Description, newMark(owner, notes))
   return {
     reason: 'Publishing',
     summary: `Publish a version of function ${FunctionName}`,
     id: `${notes.of} ${RevisionId}`,
     async perform(aws) {
-      try {
-        const input = { FunctionName, CodeSha256, RevisionId, Description }
-        return receipt((await aws.use(lambda).publishVersion(input)) as Version)
-      } catch (error) {
-        // Lambda calls the hash guard a bad request, but it is the same race as a stale revision.
-        const raced = isAwsError(error, 'refused') && /different from current CodeSHA256/.test(error.detail)
-        throw raced ? new AwsError('conflict', error.operation, error.code, error.detail) : error
-      }
+      const call = aws.use(lambda).publishVersion({ FunctionName, CodeSha256, RevisionId, Description })
+      // Lambda calls the hash guard a bad request, but it is the same race as a stale revision.
+      return receipt((await racing(call, /different from current CodeSHA256/)) as Version)
     },
   }
 }

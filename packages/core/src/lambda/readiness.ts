@@ -1,6 +1,6 @@
 import { SECOND } from '../clock.ts'
-import type { Decision } from '../engine/decision.ts'
-import { stall, wait } from '../engine/decision.ts'
+import { type Decision, stall, wait } from '../engine/decision.ts'
+import { withoutFullStop } from '../engine/words.ts'
 import type { Version } from './function.ts'
 
 /** Lambda refuses to update or publish a function that is Pending or mid-update. */
@@ -15,7 +15,7 @@ export function awaitIdle<Memory>(latest: Version): Decision<Memory> | undefined
   return undefined
 }
 
-const because = (reason: string | undefined) => (reason ? `: ${reason.replace(/\.$/, '')}` : '')
+const because = (reason: string | undefined) => (reason ? `: ${withoutFullStop(reason)}` : '')
 
 /** Nothing once `$LATEST` is fit to be compared and published. */
 export function awaitPublishable<Memory>(latest: Version): Decision<Memory> | undefined {

@@ -1,6 +1,5 @@
 import * as z from 'zod'
-import type { Path } from '../data.ts'
-import { isRecord, valueAt } from '../data.ts'
+import { isRecord, type Path, valueAt } from '../data.ts'
 import { awsAccount } from '../engine/account.ts'
 import { commonFields, objectName } from '../engine/common-spec.ts'
 import { text } from '../engine/fields.ts'
@@ -9,15 +8,7 @@ import { API_VERSION, GROUP } from '../engine/object.ts'
 import { type Problem, validate } from '../engine/validate.ts'
 import { namesIn, substitute } from '../engine/vars.ts'
 import { suggest } from '../engine/words.ts'
-import { kinds } from '../kinds.ts'
-
-/** Input that was refused before any call to AWS. Each problem is one line. */
-export class InvalidInput extends Error {
-  override name = 'InvalidInput'
-  constructor(readonly problems: string[]) {
-    super(problems.join('\n'))
-  }
-}
+import { kindNamed, kinds } from '../kinds.ts'
 
 const metadata = z.looseObject({ name: objectName(), namespace: objectName().optional() })
 
@@ -63,7 +54,7 @@ export function checkManifest(manifest: unknown, vars?: Record<string, string>):
   if (isRecord(manifest) && isData(manifest.kind)) return validate(data, manifest).problems ?? []
   const { problems, value } = validate(envelope, manifest)
   if (problems) return problems
-  const kind = kinds.find((each) => each.name === value.kind)
+  const kind = kindNamed(value.kind)
   if (!kind && value.kind !== awsAccount.name) {
     const names = [...kinds, awsAccount].map((each) => each.name)
     return [{ path: ['kind'], message: noSuchKind(value.kind, names) }]

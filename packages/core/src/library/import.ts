@@ -1,9 +1,10 @@
+import { asJson } from '../data.ts'
 import { createEnvironment, type EngineOptions } from '../engine/environment.ts'
 import { Halt } from '../engine/halt.ts'
 import { API_VERSION } from '../engine/object.ts'
-import { suggest } from '../engine/words.ts'
+import { slug, suggest } from '../engine/words.ts'
+import { InvalidInput } from '../invalid-input.ts'
 import { kinds } from '../kinds.ts'
-import { InvalidInput } from './check.ts'
 import { LocalHost } from './local-host.ts'
 import type { Resource } from './objects.ts'
 
@@ -26,19 +27,13 @@ export async function importResource(
   try {
     const aws = await connections.connect(undefined)
     const { name, spec } = await kind.import.read(aws.for({ signal: options.signal }), values)
-    const metadata = {
-      name: name
-        .toLowerCase()
-        .replace(/[^a-z0-9]+/g, '-')
-        .replace(/^-|-$/g, ''),
-    }
-    const manifest = {
+    const metadata = { name: slug(name) }
+    return asJson({
       apiVersion: API_VERSION,
       kind: kind.name,
       metadata,
       spec: { region: aws.region, ...spec },
-    }
-    return JSON.parse(JSON.stringify(manifest))
+    }) as Resource
   } catch (error) {
     throw error instanceof Halt ? new InvalidInput([error.message]) : error
   } finally {

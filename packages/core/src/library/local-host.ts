@@ -1,21 +1,14 @@
 import * as z from 'zod'
+import { asJson } from '../data.ts'
 import { objectName } from '../engine/common-spec.ts'
 import { Halt } from '../engine/halt.ts'
 import type { Host } from '../engine/host.ts'
-import { keyOf, type Managed, type ObjectRef } from '../engine/object.ts'
+import { keyOf, type Managed, type ObjectRef, requestedAt } from '../engine/object.ts'
 import { showPath, validate } from '../engine/validate.ts'
-import { checkManifest, GIVEN_SECRETS, InvalidInput, isData, withVars } from './check.ts'
-import type { Manifest, Metadata } from './objects.ts'
+import { InvalidInput } from '../invalid-input.ts'
+import { checkManifest, GIVEN_SECRETS, isData, withVars } from './check.ts'
+import type { Manifest } from './objects.ts'
 import type { InputOptions } from './options.ts'
-
-export const requestedAt = (annotations: Metadata['annotations']): string | undefined => {
-  const requests = [
-    annotations?.['evenkeel.dev/requestedAt'],
-    annotations?.['reconcile.fluxcd.io/requestedAt'],
-  ]
-  // With both set, a change to either must count.
-  return requests.filter(Boolean).join(' ') || undefined
-}
 
 type Data = Pick<Exclude<Manifest, { spec: unknown }>, 'data' | 'stringData'> & { sops?: unknown }
 
@@ -44,7 +37,7 @@ export class LocalHost implements Host {
       if (manifest.kind === 'AwsAccount') this.accountSpecs.set(ref.name, manifest.spec)
       else if (!('spec' in manifest)) this.data.set(keyOf(ref), structuredClone(manifest))
       else {
-        const spec = withVars(JSON.parse(JSON.stringify(manifest.spec)), this.options.vars)
+        const spec = withVars(asJson(manifest.spec), this.options.vars)
         return { ...ref, spec, generation: 1, requestedAt: requestedAt(manifest.metadata.annotations) }
       }
       return []

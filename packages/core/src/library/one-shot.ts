@@ -1,9 +1,9 @@
+import { dependenciesOf } from '../engine/catalog.ts'
 import { createEnvironment } from '../engine/environment.ts'
 import { LocalHost } from './local-host.ts'
 import type { Manifest } from './objects.ts'
 import type { Options } from './options.ts'
-import type { Result } from './run-once.ts'
-import { runOnce } from './run-once.ts'
+import { type Result, runOnce } from './run-once.ts'
 
 type Input = Manifest | readonly Manifest[]
 
@@ -18,13 +18,11 @@ export async function plan(
   options: PlanOptions = {},
 ): Promise<Result<'unchanged' | 'changes'>> {
   const { host, objects } = prepare(input, options)
-  const { result, objects: results } = await runOnce(
-    objects,
-    { ...createEnvironment(options, host, 'plan'), preview: options.preview },
-    options,
-  )
+  const env = { ...createEnvironment(options, host, 'plan'), preview: options.preview }
+  const { result, objects: results } = await runOnce(objects, env, options)
+  if (result !== 'done') return { result, objects: results }
   const changes = results.some((each) => each.state === 'Reconciling')
-  return { result: result === 'done' ? (changes ? 'changes' : 'unchanged') : result, objects: results }
+  return { result: changes ? 'changes' : 'unchanged', objects: results }
 }
 
 /** Converges, and resolves once everything is serving or can go no further. */
@@ -37,14 +35,15 @@ export async function apply(input: Input, options: Options = {}): Promise<Result
 export async function remove(input: Input, options: Options = {}): Promise<Result<'done'>> {
   const { host, objects } = prepare(input, options)
   // With no status to go by, the outputs that other objects refer to must be read first.
-  const wired = objects.some((object) => JSON.stringify(object.spec.vars ?? []).includes('"outputRef"'))
+  const wired = objects.some(
+    ({ namespace, spec: { vars } }) => dependenciesOf({ namespace, spec: { vars } }).length > 0,
+  )
   const silent = { ...options, onEvent: undefined, logger: undefined }
   const copies = objects.map((object) => ({ ...object }))
   const read = wired
     ? await runOnce(copies, { ...createEnvironment(silent, host, 'plan'), unseen: true }, options)
     : undefined
-  if (read?.result === 'error' || read?.result === 'timeout')
-    return withoutOutputs({ ...read, result: read.result })
+  if (read?.result === 'error' || read?.result === 'timeout') return withoutOutputs(read)
   const departing = objects.map((object, index) => ({
     ...object,
     deleting: true,

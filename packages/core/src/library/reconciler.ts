@@ -5,7 +5,7 @@ import { keyOf, type Managed, type ObjectRef, refOf } from '../engine/object.ts'
 import { isRequested, type Report, reportOf, type Status } from '../engine/status.ts'
 import { Step } from '../engine/step.ts'
 import { hash, same } from '../hash.ts'
-import { kinds } from '../kinds.ts'
+import { kindNamed, kinds } from '../kinds.ts'
 import { LocalHost } from './local-host.ts'
 import type { Manifest, Resource } from './objects.ts'
 import type { Options } from './options.ts'
@@ -49,8 +49,7 @@ export class Reconciler {
 
   /** Starts an object's deletion. A `status` event with the state `Deleted` tells of its end. */
   delete(manifest: Resource, status?: Status): void {
-    const [object] = this.host.take([manifest]) as [Managed]
-    this.loop.set(this.versioned({ ...object, deleting: true }, status))
+    this.loop.set(this.versioned(this.take(manifest, true), status))
   }
 
   status(manifest: Pick<Resource, 'kind' | 'metadata'>): Status | undefined {
@@ -64,12 +63,8 @@ export class Reconciler {
   }
 
   /** Observes, decides and makes at most one write. Never run two steps of one object at once. */
-  async step(manifest: Resource, state: { status?: Status; deleting?: boolean } = {}): Promise<StepResult> {
-    const [given] = this.host.take([manifest]) as [Managed]
-    const object = {
-      ...this.versioned({ ...given, deleting: state.deleting }, state.status),
-      status: state.status,
-    }
+  async step(manifest: Resource, from: { status?: Status; deleting?: boolean } = {}): Promise<StepResult> {
+    const object = { ...this.versioned(this.take(manifest, from.deleting), from.status), status: from.status }
     const key = keyOf(object)
     const carry = this.carried.get(key) ?? { failures: 0, stored: {} }
     // The caller may have come back with an older status than the one that the last step returned.
@@ -79,26 +74,28 @@ export class Reconciler {
     }
     this.carried.set(key, carry)
     this.env.catalog.set(object)
-    const kind = kinds.find((each) => each.name === object.kind) as Kind
-    const {
-      state: now,
-      reason,
-      message,
-      status,
-      delay,
-      check,
-    } = await new Step(object, kind, this.env, carry).run()
+    const kind = kindNamed(object.kind) as Kind
+    const { state, reason, message, status, delay, check } = await new Step(
+      object,
+      kind,
+      this.env,
+      carry,
+    ).run()
     object.status = status
-    if (now === 'Deleted') {
+    if (state === 'Deleted') {
       this.env.catalog.delete(key)
       this.carried.delete(key)
     }
-    return { state: now, reason, message, status, delay: delay ?? check.interval }
+    return { state, reason, message, status, delay: delay ?? check.interval }
   }
 
   /** Stops all work and closes the connections. Nothing in AWS is deleted. */
   stop(): Promise<void> {
     return this.loop.stop()
+  }
+
+  private take(manifest: Resource, deleting?: boolean): Managed {
+    return { ...(this.host.take([manifest])[0] as Managed), deleting }
   }
 
   private versioned(object: Managed, status: Status | undefined): Managed {

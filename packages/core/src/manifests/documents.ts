@@ -10,19 +10,12 @@ import {
   visit,
 } from 'yaml'
 import type { Path } from '../data.ts'
-import { InvalidInput } from '../library/check.ts'
+import { InvalidInput } from '../invalid-input.ts'
 import type { Source } from './files.ts'
+import { Unquoted } from './unquoted.ts'
 
 const MOST_ALIAS_EXPANSIONS = 10_000
 const DEEPEST = 64
-
-/** A number or boolean, with the way it was written. Only the schema knows whether `1.10` was meant as text. */
-export class Unquoted {
-  constructor(
-    readonly value: number | boolean,
-    readonly source: string,
-  ) {}
-}
 
 export interface Parsed {
   /** Plain data, but for `Unquoted` in place of every number and boolean. */

@@ -1,6 +1,8 @@
-import { readFile, stat } from 'node:fs/promises'
+import { createReadStream } from 'node:fs'
+import { stat } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
-import { InvalidInput } from '../library/check.ts'
+import type { Readable } from 'node:stream'
+import { InvalidInput } from '../invalid-input.ts'
 
 export const LARGEST_FILE = 16 * 1024 * 1024
 
@@ -11,46 +13,48 @@ export interface Source {
   text: string
 }
 
-const tooLarge = (name: string) =>
-  new InvalidInput([`${name}: is larger than the limit of 16 MiB. Split it.`])
-
-/** UTF-8, with or without a byte order mark. */
-export function decode(name: string, bytes: Uint8Array): string {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes)
-  } catch {
-    throw new InvalidInput([`${name}: is not UTF-8 text. Save it as UTF-8.`])
-  }
-}
-
-async function readStandardInput(): Promise<Source> {
+/** UTF-8, with or without a byte order mark. The size is counted as it comes, because a pipe has none. */
+async function readText(name: string, stream: Readable): Promise<string> {
   const chunks: Buffer[] = []
   let size = 0
-  for await (const chunk of process.stdin) {
-    size += chunk.length
-    if (size > LARGEST_FILE) throw tooLarge('stdin')
-    chunks.push(chunk)
+  try {
+    for await (const chunk of stream) {
+      size += chunk.length
+      if (size > LARGEST_FILE) throw new Error('is larger than the limit of 16 MiB. Split it.')
+      chunks.push(chunk)
+    }
+    return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks))
+  } catch (error) {
+    const { code = '', message } = error as NodeJS.ErrnoException
+    throw new InvalidInput([`${name}: ${CAUSES[code] ?? message}`])
   }
-  return { name: 'stdin', folder: '.', text: decode('stdin', Buffer.concat(chunks)) }
 }
+
+const CAUSES: Record<string, string> = {
+  ENOENT: 'no such file or folder',
+  EISDIR: 'is a folder',
+  ERR_ENCODING_INVALID_ENCODED_DATA: 'is not UTF-8 text. Save it as UTF-8.',
+}
+
+export const readSource = async (path: string): Promise<Source> => ({
+  name: path,
+  folder: dirname(path),
+  text: await readText(path, createReadStream(path)),
+})
 
 /** A file, every manifest file in a folder and below, or `-` for standard input. */
 export async function readSources(path: string): Promise<Source[]> {
-  if (path === '-') return [await readStandardInput()]
-  const found = await stat(path).catch((error) => {
-    throw new InvalidInput([`${path}: ${error.code === 'ENOENT' ? 'no such file or folder' : error.message}`])
+  if (path === '-') return [{ name: 'stdin', folder: '.', text: await readText('stdin', process.stdin) }]
+  const found = await stat(path).catch(() => undefined)
+  if (!found?.isDirectory()) return [await readSource(path)]
+
+  const { glob } = await import('tinyglobby')
+  const names = await glob('**/*.{yaml,yml,json}', {
+    cwd: path,
+    ignore: '**/node_modules',
+    caseSensitiveMatch: false,
   })
-  if (found.isDirectory()) {
-    const { glob } = await import('tinyglobby')
-    const names = await glob('**/*.{yaml,yml,json}', {
-      cwd: path,
-      ignore: '**/node_modules',
-      caseSensitiveMatch: false,
-    })
-    const sources: Source[] = []
-    for (const name of names.sort()) sources.push(...(await readSources(join(path, name))))
-    return sources
-  }
-  if (found.size > LARGEST_FILE) throw tooLarge(path)
-  return [{ name: path, folder: dirname(path), text: decode(path, await readFile(path)) }]
+  const sources: Source[] = []
+  for (const name of names.sort()) sources.push(await readSource(join(path, name)))
+  return sources
 }

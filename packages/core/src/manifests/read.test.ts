@@ -119,6 +119,12 @@ test('a variable from the command line is checked in its place, and one that is 
   ).toEqual([])
 })
 
+test('an object that is declared twice is named with both places', async () => {
+  await expect(readManifests(createFolder({ 'a.yaml': CLEAN, 'b.yaml': CLEAN }))).rejects.toThrow(
+    /b\.yaml:1:1: ApiDeployment\/shop is declared twice, first at .*a\.yaml:1:1$/,
+  )
+})
+
 test('a folder is read to any depth, in order of name', async () => {
   const folder = createFolder({
     'b.yml': CLEAN.replace('shop', 'b'),

@@ -1,15 +1,16 @@
 import { resolve } from 'node:path'
 import { distance } from 'fastest-levenshtein'
-import type { Path } from '../data.ts'
-import { isRecord, valueAt } from '../data.ts'
+import { isRecord, type Path, valueAt } from '../data.ts'
 import { awsAccount } from '../engine/account.ts'
 import { GROUP } from '../engine/object.ts'
-import { type Problem, showPath } from '../engine/validate.ts'
-import { kinds } from '../kinds.ts'
-import { checkManifest, InvalidInput, isData } from '../library/check.ts'
+import { showPath } from '../engine/validate.ts'
+import { InvalidInput } from '../invalid-input.ts'
+import { kindNamed, kinds } from '../kinds.ts'
+import { checkManifest, isData } from '../library/check.ts'
 import type { Manifest } from '../library/objects.ts'
-import type { Parsed, Unquoted } from './documents.ts'
+import type { Parsed } from './documents.ts'
 import { readSources } from './files.ts'
+import { interpret } from './unquoted.ts'
 
 type Item = Record<string, unknown>
 
@@ -24,11 +25,20 @@ export async function readManifests(
   const { parseDocuments } = await import('./documents.ts')
   const manifests: Manifest[] = []
   const problems: string[] = []
+  const declaredAt = new Map<string, string>()
   for (const source of (await Promise.all([paths].flat().map(readSources))).flat()) {
     for (const [item, locate] of parseDocuments(source).flatMap(itemsOf)) {
-      const { manifest, found } = interpret(item, vars)
+      const { value, problems: found } = interpret(item, (each) => checkManifest(each, vars))
       problems.push(...found.map(({ path, message }) => `${locate(path)}: ${showPath(path)}: ${message}`))
-      if (found.length === 0) manifests.push(anchorPaths(manifest, source.folder))
+      if (found.length > 0) continue
+
+      const manifest = anchorPath(value, source.folder)
+      const { kind, metadata } = manifest
+      const key = `${metadata.namespace}/${kind}/${metadata.name}`
+      const first = isData(kind) ? undefined : declaredAt.get(key)
+      if (first) problems.push(`${locate([])}: ${kind}/${metadata.name} is declared twice, first at ${first}`)
+      else declaredAt.set(key, locate([]))
+      manifests.push(manifest)
     }
   }
   if (problems.length > 0) throw new InvalidInput(problems)
@@ -57,53 +67,10 @@ function concernsUs({ apiVersion, kind }: Item): boolean {
   return ourKind && (!group?.includes('.') || distance(group, GROUP) <= 2)
 }
 
-const isUnquoted = (value: unknown): value is Unquoted =>
-  typeof value === 'object' &&
-  value !== null &&
-  !Array.isArray(value) &&
-  !isRecord(value) &&
-  'source' in value
-
-/**
- * Reads each unquoted value as its field needs it. It starts as written wherever YAML would change it,
- * so that `1.10` stays `1.10`, and is turned round where the schema objects.
- */
-function interpret(item: Item, vars?: Record<string, string>): { manifest: Item; found: Problem[] } {
-  const turned = new Set<string>()
-  const read = (value: unknown, path: Path): unknown => {
-    if (Array.isArray(value)) return value.map((each, index) => read(each, [...path, index]))
-    if (isRecord(value)) {
-      return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, read(each, [...path, key])]))
-    }
-    if (!isUnquoted(value)) return value
-    const faithful = String(value.value) === value.source && !/[.e]\W?\d|\d{16}/.test(value.source)
-    return faithful === (turned.size > 0 && turned.has(showPath(path))) ? value.source : value.value
-  }
-
-  const first = read(item, []) as Item
-  const objections = checkManifest(first, vars)
-  if (objections.length === 0) return { manifest: first, found: [] }
-  let found = objections
-  let manifest = first
-  // Problems come in layers: the envelope's, then the variables', then the spec's.
-  for (let layer = 0; layer < 3; layer++) {
-    const mistyped = found.filter(({ message }) =>
-      /^must be (text|a number|a whole number|true or false)/.test(message),
-    )
-    for (const { path } of mistyped) if (isUnquoted(valueAt(item, path))) turned.add(showPath(path))
-    manifest = read(item, []) as Item
-    found = checkManifest(manifest, vars)
-  }
-  return { manifest, found }
-}
-
-/** Local paths are written relative to their manifest. */
-function anchorPaths(manifest: Item, folder: string): Manifest {
-  for (const dotted of kinds.find((each) => each.name === manifest.kind)?.localPaths ?? []) {
-    const path = dotted.split('.')
-    const field = path.pop() as string
-    const parent = valueAt(manifest.spec, path) as Item | undefined
-    if (typeof parent?.[field] === 'string') parent[field] = resolve(folder, parent[field])
-  }
+/** A local path is written relative to its manifest. */
+function anchorPath(manifest: Item, folder: string): Manifest {
+  const { field = [] } = kindNamed(manifest.kind)?.localFile ?? {}
+  const [name = '', parent] = [field.at(-1), valueAt(manifest.spec, field.slice(0, -1))]
+  if (isRecord(parent) && typeof parent[name] === 'string') parent[name] = resolve(folder, parent[name])
   return manifest as unknown as Manifest
 }

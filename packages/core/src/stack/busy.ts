@@ -1,11 +1,12 @@
 import { MINUTE, SECOND } from '../clock.ts'
 import { act, type Decision, stall, wait } from '../engine/decision.ts'
 import { firstFew } from '../engine/words.ts'
+import { rootCause } from './causes.ts'
 import type { Doom } from './doomed.ts'
-import type { Situation } from './observe.ts'
-import { countDone, type Operation, rootCause, underWay } from './operation.ts'
+import { countDone, type Operation, underWay } from './operation.ts'
 import { isBusy, type LiveStack } from './read.ts'
 import type { Memory } from './records.ts'
+import type { Situation } from './situation.ts'
 import { isLagging } from './stock.ts'
 import { abortCreate, cancelUpdate } from './writes.ts'
 
@@ -56,7 +57,8 @@ export function awaitOperation(situation: Situation, deleting = false): Decision
 
 function reasonFor(status: string): string {
   if (status.includes('ROLLBACK')) return 'RollingBack'
-  return status.startsWith('CREATE') ? 'Creating' : status.startsWith('DELETE') ? 'Deleting' : 'Updating'
+  if (status.startsWith('CREATE')) return 'Creating'
+  return status.startsWith('DELETE') ? 'Deleting' : 'Updating'
 }
 
 function progressOf(operation: Operation | undefined): string {

@@ -2,9 +2,10 @@ import type { DescribeChangeSetOutput, ResourceChange } from '@aws-sdk/client-cl
 import type { Aws } from '../aws/aws.ts'
 import { cloudFormation, unlessAbsent } from '../aws/cloudformation.ts'
 import { allPages } from '../aws/paging.ts'
+import { toMap } from '../data.ts'
 import type { Change } from '../engine/decision.ts'
 import type { Loss } from './data.ts'
-import { listResources, NESTED, type Resource, readTemplate, toMap } from './read.ts'
+import { listResources, NESTED, type Resource, readTemplate } from './read.ts'
 import { outlineOf } from './template.ts'
 
 export interface ChangeSet {

@@ -1,8 +1,7 @@
 import { LRUCache } from 'lru-cache'
 import type { Aws } from '../aws/aws.ts'
 import { cloudFormation } from '../aws/cloudformation.ts'
-import type { LiveResource } from './read.ts'
-import { unwrap } from './read.ts'
+import { type LiveResource, unwrap } from './read.ts'
 
 export interface Event extends LiveResource {
   id: string
@@ -59,3 +58,18 @@ export async function readBack(
   cache.set(stackId, events)
   return events
 }
+
+export const isOwn = (event: Event) => event.physicalId === event.stackId
+
+export const isStart = (event: Event) =>
+  isOwn(event) && /^(CREATE|UPDATE|DELETE|IMPORT|REVIEW)_IN_PROGRESS$/.test(event.status)
+
+export const isSuccess = (status: string): boolean => /^(CREATE|UPDATE)_COMPLETE$/.test(status)
+
+/** One failure makes CloudFormation give up on everything else that it was doing. */
+const isNoise = ({ reason }: Event) => /^Resource (creation|update) cancelled/.test(reason)
+
+export const isFailure = (event: Event) =>
+  !isOwn(event) && event.status.endsWith('_FAILED') && !isNoise(event)
+
+export const isUnderWay = ({ status }: Event) => status.endsWith('_IN_PROGRESS')

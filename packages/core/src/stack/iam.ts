@@ -1,4 +1,8 @@
-export const ACTIONS = [
+import { type IamStatement, passRoleTo } from '../aws/iam.ts'
+import { rolloutIam } from '../ecs/iam.ts'
+import { markingIam } from '../sweep/writes.ts'
+
+const ACTIONS = [
   'CancelUpdateStack',
   'ContinueUpdateRollback',
   'CreateChangeSet',
@@ -14,4 +18,12 @@ export const ACTIONS = [
   'ListStackResources',
   'RollbackStack',
   'UpdateTerminationProtection',
+]
+
+/** What the stack's own resources need belongs to its service role. */
+export const iam: IamStatement[] = [
+  { actions: ACTIONS.map((action) => `cloudformation:${action}`) },
+  passRoleTo('cloudformation'),
+  ...rolloutIam,
+  ...markingIam,
 ]

@@ -1,15 +1,15 @@
 import { HOUR } from '../clock.ts'
 import type { Kind } from '../engine/kind.ts'
-import { markingIam } from '../sweep/writes.ts'
-import { decide, decideDeletion } from './decide.ts'
-import { ACTIONS } from './iam.ts'
+import { readSource } from '../manifests/files.ts'
+import { decide } from './decide.ts'
+import { decideDeletion } from './depart.ts'
+import { iam } from './iam.ts'
 import { importStack } from './import.ts'
 import { observe, type Seen } from './observe.ts'
 import { preview } from './preview.ts'
 import type { Memory } from './records.ts'
 import { tidyUp } from './release.ts'
 import { type Spec, stackSpec } from './spec.ts'
-import { inlineTemplate } from './template.ts'
 
 export const stack: Kind<Spec, Seen, Memory> = {
   name: 'Stack',
@@ -18,31 +18,14 @@ export const stack: Kind<Spec, Seen, Memory> = {
   schema: stackSpec,
   identity: ['stackName'],
   columns: { Stack: '.spec.stackName' },
-  // What the stack's own resources need belongs to its service role.
-  iam: [
-    { actions: ACTIONS.map((action) => `cloudformation:${action}`) },
-    {
-      actions: ['iam:PassRole'],
-      condition: { StringEquals: { 'iam:PassedToService': 'cloudformation.amazonaws.com' } },
-    },
-    {
-      actions: [
-        'ecs:DescribeServices',
-        'ecs:DescribeTasks',
-        'ecs:ListServiceDeployments',
-        'ecs:StopServiceDeployment',
-      ],
-      resources: ['service', 'service-deployment', 'task'].map((type) => `arn:*:ecs:*:*:${type}/*`),
-    },
-    { actions: ['ecs:DescribeTaskDefinition', 'ecs:ListTasks'] },
-    { actions: ['ecr:BatchGetImage'], resources: ['arn:*:ecr:*:*:repository/*'] },
-    ...markingIam,
-  ],
+  iam,
   progressDeadline: HOUR,
   retainByDefault: true,
   lateMark: true,
-  localPaths: ['templateFile'],
-  inline: inlineTemplate,
+  localFile: {
+    field: ['templateFile'],
+    inline: { field: 'template', read: async (path) => (await readSource(path)).text },
+  },
   describe: ({ stackName }) => `stack ${stackName}`,
   observe,
   decide,

@@ -1,7 +1,8 @@
 import type { Aws } from '../aws/aws.ts'
-import type { Deciding, Observation, Observing } from '../engine/kind.ts'
-import { markFromTags, OWNER_TAG } from '../engine/marks.ts'
+import type { Observation, Observing } from '../engine/kind.ts'
+import { bareMark, markFromTags, OWNER_TAG } from '../engine/marks.ts'
 import { hash, same } from '../hash.ts'
+import { failuresOf, orphansOf } from './causes.ts'
 import {
   type ChangeSet,
   contentsOf,
@@ -10,20 +11,13 @@ import {
   readChangeSet,
   sameTemplate,
 } from './change-set.ts'
-import type { Comparison } from './comparison.ts'
-import { compare } from './comparison.ts'
+import { type Comparison, compare } from './comparison.ts'
 import type { Loss } from './data.ts'
 import { type Outlook, readOutlook } from './doomed.ts'
+import { isSuccess } from './events.ts'
 import { declaredIn, type Input, readInput } from './input.ts'
 import { readMismatches } from './likeness.ts'
-import {
-  failuresOf,
-  isSuccess,
-  isUndoneCreate,
-  type Operation,
-  orphansOf,
-  readOperation,
-} from './operation.ts'
+import { isUndoneCreate, type Operation, readOperation } from './operation.ts'
 import { readUndoing, type Undoing } from './paused.ts'
 import { isBusy, isDead, isPaused, isShell, isStable, type LiveStack, readStack } from './read.ts'
 import { type Memory, prefixOf, readToken, type Token } from './records.ts'
@@ -61,7 +55,6 @@ export interface Seen extends Observation {
   comparison?: Comparison
 }
 
-export type Situation = Deciding<Spec, Seen, Memory>
 type Reading = Observing<Spec, Seen, Memory>
 
 export async function observe(situation: Reading): Promise<Seen> {
@@ -77,10 +70,7 @@ export async function observe(situation: Reading): Promise<Seen> {
 
   const attempt = memory.attempt?.state === state && !refresh ? memory.attempt : undefined
   const changeSet = stack && attempt && (await readChangeSet(aws, attempt.name, stack.id))
-  const claimed =
-    stack && isShell(stack.status)
-      ? { incarnation: stack.id, mark: { owner, declared: [], notes: {} } }
-      : resource
+  const claimed = stack && isShell(stack.status) ? { incarnation: stack.id, mark: bareMark(owner) } : resource
   if (changeSet?.state === 'pending') return { ...seen, resource: claimed, changeSet }
 
   if (stack) {

@@ -1,6 +1,6 @@
 import { cloudFormation } from '../aws/cloudformation.ts'
 import { SECOND } from '../clock.ts'
-import { type Decision, ready, stall, wait } from '../engine/decision.ts'
+import { type Decision, ready, stall, stallOn, wait } from '../engine/decision.ts'
 import type { Previewing } from '../engine/kind.ts'
 import { type ChangeSet, readChangeSet } from './change-set.ts'
 import { changesNothing, type Seen } from './observe.ts'
@@ -12,12 +12,12 @@ import type { Spec } from './spec.ts'
 import { isIndirect } from './template.ts'
 import { changeSetRequest, deleteChangeSet, deleteIfShell } from './writes.ts'
 
-type Situation = Previewing<Spec, Seen, Memory>
+type Previewed = Previewing<Spec, Seen, Memory>
 
 const MOST_POLLS = 300
 
 /** Makes a change set, reads it and deletes it. */
-export async function preview(situation: Situation, planned: Decision<Memory>): Promise<Decision<Memory>> {
+export async function preview(situation: Previewed, planned: Decision<Memory>): Promise<Decision<Memory>> {
   const { aws, spec, seen, owner, now } = situation
   const { stack, comparison } = seen
   const open = !stack || isStable(stack.status) || isPaused(stack.status) || isShell(stack.status)
@@ -39,7 +39,7 @@ export async function preview(situation: Situation, planned: Decision<Memory>): 
 }
 
 async function settled(
-  { aws, sleep }: Situation,
+  { aws, sleep }: Previewed,
   id: string,
   stackId: string,
 ): Promise<ChangeSet | undefined> {
@@ -51,13 +51,13 @@ async function settled(
   return undefined
 }
 
-function amend(situation: Situation, planned: Decision<Memory>, changeSet: ChangeSet): Decision<Memory> {
+function amend(situation: Previewed, planned: Decision<Memory>, changeSet: ChangeSet): Decision<Memory> {
   const { outputs } = planned
   const changes = [...(planned.changes ?? []), ...changeSet.changes]
   if (changeSet.state === 'failed')
     return stall('ChangeSetFailed', `The change set failed: ${changeSet.reason}`, { changes })
   const trouble = objection(situation, changeSet)
-  if (trouble) return stall(trouble.reason, trouble.message, { changes })
+  if (trouble) return stallOn(trouble, { changes })
   if (needsRollback(situation.seen.stack, changeSet))
     return { ...planned, changes: [{ field: 'stack', note: 'will be rolled back first' }, ...changes] }
   if (changeSet.state === 'empty') {

@@ -1,24 +1,20 @@
-import type { Change, Decision, Trouble } from '../engine/decision.ts'
-import { act, wait, withFindings } from '../engine/decision.ts'
+import { act, type Decision, type Trouble, wait, withFindings } from '../engine/decision.ts'
 import { OWNER_TAG } from '../engine/marks.ts'
-import { firstFew } from '../engine/words.ts'
+import { firstFew, withoutFullStop } from '../engine/words.ts'
 import { pollAfter } from './busy.ts'
 import type { ChangeSet } from './change-set.ts'
 import type { Comparison } from './comparison.ts'
 import { refuseLosses, unapproved } from './data.ts'
-import type { Situation } from './observe.ts'
-import { isSuccess } from './operation.ts'
+import { isSuccess } from './events.ts'
 import { needsRollback, refuseRollback } from './paused.ts'
 import { isShell, isStable } from './read.ts'
-import type { Attempt, Memory } from './records.ts'
-import { makeToken } from './records.ts'
+import { type Attempt, afterProbe, type Memory, makeToken } from './records.ts'
+import type { Situation } from './situation.ts'
 import { createChangeSet, deleteChangeSet, deleteShell, executeChangeSet, rollBack } from './writes.ts'
 
 /** The last operation released this very revision, whatever CloudFormation masks or rewrites when it is read. */
 export const isVouchedFor = ({ seen: { token, input, operation, stack } }: Situation) =>
   token?.purpose === input.revision && operation?.status === stack?.status && isSuccess(stack?.status ?? '')
-
-const summarise = (changes: Change[]) => firstFew(changes.map(({ field }) => field))
 
 /** What kind of change set it takes to find out. */
 export function proposal(
@@ -45,14 +41,13 @@ export function propose(situation: Situation, comparison: Comparison): Decision<
   const exists = stack !== undefined && !isShell(stack.status)
   const drifted = memory.served === input.revision && !memory.again
   const known = exists ? changes : [{ field: 'stack', note: 'was deleted' }]
+  const fields = firstFew([...changes, ...unknown].map(({ field }) => field))
   const attempt: Attempt = memory.attempt ?? {
     ...proposal(situation, comparison),
     name: makeToken(owner, input.revision, [now, state, seen.operation?.head], declared),
     state,
     startedAt: now,
-    summary: exists
-      ? `Changed ${summarise([...changes, ...unknown]) || 'what the template refers to'}`
-      : 'Created',
+    summary: exists ? `Changed ${fields || 'what the template refers to'}` : 'Created',
     corrects: (drifted && known.length === 0) || undefined,
   }
   // Drift is counted once for each attempt, however many change sets that takes.
@@ -78,7 +73,7 @@ export function review(situation: Situation, attempt: Attempt, changeSet: Change
     act(discard, { memory: { attempt: undefined, again: undefined, verdict: { state, trouble } } })
 
   if (changeSet.state === 'failed') {
-    const message = `The change set failed: ${changeSet.reason.replace(/\.$/, '')}. Change the spec, or request a reconcile to try again.`
+    const message = `The change set failed: ${withoutFullStop(changeSet.reason)}. Change the spec, or request a reconcile to try again.`
     return withFindings(
       { rejected: { revision: input.revision, reason: 'ChangeSetFailed', message } },
       act(discard, { memory: { attempt: undefined } }),
@@ -89,7 +84,7 @@ export function review(situation: Situation, attempt: Attempt, changeSet: Change
   if (needsRollback(stack, changeSet)) return act(rollBack(situation, stack))
   if (changeSet.state === 'empty') return conclude()
   if (attempt.probe) {
-    const name = attempt.name.replace(/^((?:\w+-){3})/, '$1t')
+    const name = afterProbe(attempt.name)
     return act(discard, { memory: { attempt: { ...attempt, name, probe: undefined, probed: true } } })
   }
   const { name: token, startedAt, summary, corrects } = attempt

@@ -2,6 +2,7 @@ import type { Stack, StackResourceSummary } from '@aws-sdk/client-cloudformation
 import type { Aws } from '../aws/aws.ts'
 import { cloudFormation, unlessAbsent } from '../aws/cloudformation.ts'
 import { allPages } from '../aws/paging.ts'
+import { toMap } from '../data.ts'
 import type { Tags } from '../engine/marks.ts'
 import { hash } from '../hash.ts'
 
@@ -41,9 +42,6 @@ export const isDead = (status = ''): boolean => /^(ROLLBACK_(COMPLETE|FAILED)|DE
 
 /** It holds change sets, and has never had a resource. */
 export const isShell = (status = ''): boolean => status === 'REVIEW_IN_PROGRESS'
-
-export const toMap = <Item>(items: Item[] = [], key: keyof Item, value: keyof Item): Record<string, string> =>
-  Object.fromEntries(items.map((item) => [item[key], item[value] ?? '']))
 
 export async function readStack(aws: Aws, StackName: string): Promise<LiveStack | undefined> {
   const answer = await unlessAbsent(aws.use(cloudFormation).describeStacks({ StackName }))

@@ -1,4 +1,5 @@
-import type { Trouble } from '../engine/decision.ts'
+import type { OpenRelease, Trouble } from '../engine/decision.ts'
+import type { Retry } from '../engine/retries.ts'
 import { hex } from '../hash.ts'
 
 // What this kind writes down. A stack's tags cannot change without an update of every resource, so what
@@ -9,6 +10,11 @@ export const prefixOf = (owner: string): string => `evenkeel-${hex(owner, 8)}-`
 /** `evenkeel-<owner>-<purpose>-<nonce>`, and for a release `-<parameters>-<tags>` from `packDeclared`. */
 export const makeToken = (owner: string, purpose: string, nonce: unknown, declared: string[] = []): string =>
   prefixOf(owner) + [purpose, hex(nonce, 8), ...declared].join('-')
+
+export const purposeOf = (token: string): string => token.split('-')[2] ?? token
+
+/** The name for the change set that follows a probe. A name cannot be used twice, so its nonce differs. */
+export const afterProbe = (name: string): string => name.replace(/^(\w+-){3}/, '$&t')
 
 export interface Token {
   text: string
@@ -44,13 +50,11 @@ export function unpackDeclared(all: string[], packed = ''): string[] {
 }
 
 /** A change set that is being made. */
-export interface Attempt {
+export interface Attempt extends OpenRelease {
   /** Also the token of its execution. */
   name: string
   /** The `Seen.state` that it was made for. */
   state: string
-  startedAt: number
-  summary: string
   /** It lacks the owner tag, and only asks whether anything else would change. */
   probe?: true
   /** It follows a probe that found changes. */
@@ -62,10 +66,8 @@ export interface Attempt {
 }
 
 /** An operation of ours that has not been seen to end. */
-export interface Running {
+export interface Running extends OpenRelease {
   token: string
-  startedAt: number
-  summary: string
   /** When it was sent, and how the stack and its events looked until then. */
   sent?: { at: number; stamp: string; head?: string }
   /** Why we cancelled it. */
@@ -95,7 +97,7 @@ export interface Memory {
   /** The `Seen.state` in which there was nothing left to do. While it lasts, a check is one read. */
   rested?: string
   /** Failures of this revision that were not its fault. */
-  retry?: { count: number; at: number; cause: string }
+  retry?: Retry
   /** The last push given to a stuck stack. */
   nudged?: { what: string; head?: string; at: number }
   /** The stack whose creation AWS would not abort. */

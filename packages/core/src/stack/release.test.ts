@@ -1,9 +1,10 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises'
+import { writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { importResource } from '@evenkeel/core'
 import { ecr } from '@evenkeel/sandbox'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
+import { createFolder } from '../../../../test/support/folder.ts'
 import { createWorld, HOUR, MINUTE } from '../../../../test/support/index.ts'
 import {
   BOTH_WAYS,
@@ -197,8 +198,7 @@ test("new content behind a nested stack's URL is picked up too", async () => {
 
 test('a template may come from a file or a ConfigMap, and its outputs feed other objects', async () => {
   const { world, cfn } = await open()
-  const folder = await mkdtemp(join(tmpdir(), 'evenkeel-'))
-  onTestFinished(() => rm(folder, { recursive: true }))
+  const folder = createFolder()
   await writeFile(join(folder, 'shop.yaml'), YAML)
   await world.apply(sam({ Size: 4 }, { template: undefined, templateFile: join(folder, 'shop.yaml') }))
   expect(cfn.live().definition.text).toBe(YAML)
@@ -253,7 +253,7 @@ test.each([
     'Unresolved resource dependencies [Nothing]',
     { template: template({ Jobs: queue({ Ref: 'Nothing' }) }) },
   ],
-  ['InvalidSpec', 'templateFile cannot be read', { templateFile: join(tmpdir(), 'evenkeel-absent.yaml') }],
+  ['InvalidSpec', 'spec.templateFile: cannot read', { templateFile: join(tmpdir(), 'evenkeel-absent.yaml') }],
 ])('%s says "%s", and leaves nothing behind', async (reason, words, spec) => {
   const { world, cfn } = await open()
   const { objects } = await world.apply(stack(spec))

@@ -1,12 +1,11 @@
 import { SECOND } from '../clock.ts'
-import type { Trouble } from '../engine/decision.ts'
-import { act, type Decision, type Findings, ready, stall, wait } from '../engine/decision.ts'
+import { act, type Decision, type Findings, ready, stallOn, type Trouble, wait } from '../engine/decision.ts'
 import { firstFew } from '../engine/words.ts'
 import { declaredBy } from './input.ts'
-import type { Situation } from './observe.ts'
 import { isVouchedFor, propose, review } from './proposal.ts'
 import { isDead, isShell, isStable } from './read.ts'
 import type { Memory } from './records.ts'
+import type { Situation } from './situation.ts'
 import { isHeldByReplicas } from './stock.ts'
 import { clearAway } from './stuck.ts'
 import { isIndirect } from './template.ts'
@@ -25,7 +24,7 @@ export function release(situation: Situation): Decision<Memory> {
   if (settled) return rest(situation, settled)
   if (!comparison)
     return wait('Planning', 'Reading the stack again.', SECOND, { memory: { rested: undefined } })
-  if (comparison.trouble) return halt(situation, comparison.trouble)
+  if (comparison.trouble) return stallForNow(situation, comparison.trouble)
 
   if (retry && retry.at > now)
     return wait('RetryingSoon', `Will try again: ${retry.cause}.`, retry.at - now, { patient: true })
@@ -66,16 +65,16 @@ function awaitImages(situation: Situation, names: string[]): Decision<Memory> {
 }
 
 function awaitSweep(situation: Situation): Decision<Memory> {
-  return halt(situation, {
+  return stallForNow(situation, {
     reason: 'WaitingForReplicas',
     message: `Function ${situation.seen.draining} cannot be created while its predecessor waits for its replicas to go. It is tried again once the sweeper has deleted that. To go on now, give it another name.`,
   })
 }
 
 /** Stalls on something that is read afresh at each check, and may mend without a new spec. */
-function halt(situation: Situation, { reason, message }: Trouble): Decision<Memory> {
+function stallForNow(situation: Situation, trouble: Trouble): Decision<Memory> {
   const memory = { attempt: undefined, rested: undefined }
-  return tidyUp(situation, { memory }) ?? stall(reason, message, { memory })
+  return tidyUp(situation, { memory }) ?? stallOn(trouble, { memory })
 }
 
 /** There is no more to do until the spec or the stack changes, or a reconcile is requested. */
@@ -90,7 +89,7 @@ function rest(situation: Situation, trouble?: Trouble): Decision<Memory> {
     nudged: undefined,
     rested: seen.state,
   }
-  if (trouble) return stall(trouble.reason, trouble.message, { memory })
+  if (trouble) return stallOn(trouble, { memory })
 
   const caveat =
     planning && isIndirect(spec)

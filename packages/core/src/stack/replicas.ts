@@ -1,12 +1,13 @@
 import type { Aws } from '../aws/aws.ts'
 import type { Write } from '../engine/decision.ts'
+import { withoutFullStop } from '../engine/words.ts'
 import { readFunction } from '../lambda/function.ts'
 import { sweepAdvice } from '../sweep/advice.ts'
 import { covers, EDGE_REGION, pendingIn } from '../sweep/pending.ts'
 import { type Doomed, markForSweep } from '../sweep/writes.ts'
-import type { Situation } from './observe.ts'
 import type { LiveResource } from './read.ts'
 import type { Memory } from './records.ts'
+import type { Situation } from './situation.ts'
 
 /** An edge function or version that the stack tried to delete, and that only its replicas hold. */
 export interface Replica {
@@ -50,7 +51,5 @@ export async function findDraining(aws: Aws, failures: LiveResource[]): Promise<
 export function markReplicas(situation: Situation, replicas: Replica[] = []): Write<Memory> | undefined {
   const { owner, now } = situation
   const write = replicas.map(({ doomed }) => doomed && markForSweep<Memory>(doomed, owner, now)).find(Boolean)
-  return (
-    write && { ...write, summary: `${write.summary}. ${sweepAdvice(situation, 'it').replace(/\.$/, '')}` }
-  )
+  return write && { ...write, summary: `${write.summary}. ${withoutFullStop(sweepAdvice(situation, 'it'))}` }
 }

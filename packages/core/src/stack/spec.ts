@@ -1,26 +1,39 @@
 import * as z from 'zod'
 import { parseEcrImage } from '../ecs/images.ts'
 import { commonFields } from '../engine/common-spec.ts'
-import { keyedBy, matching, oneOf, tags, text } from '../engine/fields.ts'
+import { keyedBy, matching, oneOf, rules, tags, text } from '../engine/fields.ts'
 
 const LONGEST_VALUE = 4096
 
 const resourcePath = () =>
   matching(/^[A-Za-z0-9]+(\.[A-Za-z0-9]+)*$/, 'a logical id, or Nested.LogicalId inside a nested stack')
 
+const scalar = text()
+
 /** CloudFormation takes a list as one string with commas. */
-const parameter = z.unknown().transform((given, context) => {
-  const items = [given].flat().map((item) => text().safeParse(item))
-  const value = items.map((item) => item.data).join(',')
-  const message =
-    items.find((item) => item.error)?.error?.issues[0]?.message ??
-    (Array.isArray(given) && items.some((item) => item.data?.includes(','))
-      ? 'has an item with a comma, which CloudFormation would split'
-      : undefined) ??
-    (Buffer.byteLength(value) > LONGEST_VALUE ? `must be at most ${LONGEST_VALUE} bytes` : undefined)
-  if (message) context.addIssue({ code: 'custom', message })
-  return value
-})
+const joined = (given: unknown): string => [given].flat().join(',')
+
+function problemWith(given: unknown): string | undefined {
+  for (const item of [given].flat()) {
+    const { data, error } = scalar.safeParse(item)
+    if (error) return error.issues[0]?.message
+    if (Array.isArray(given) && data.includes(','))
+      return 'has an item with a comma, which CloudFormation would split'
+  }
+  return Buffer.byteLength(joined(given)) > LONGEST_VALUE
+    ? `must be at most ${LONGEST_VALUE} bytes`
+    : undefined
+}
+
+const parameter = z
+  .unknown()
+  .superRefine(
+    rules((given, refuse) => {
+      const problem = problemWith(given)
+      if (problem) refuse([], problem)
+    }),
+  )
+  .transform(joined)
 
 const fields = z.strictObject({
   stackName: matching(
@@ -81,7 +94,7 @@ const fields = z.strictObject({
 })
 
 export const stackSpec = oneOf(fields, ['template', 'templateUrl', 'templateFile'], true).superRefine(
-  (spec, context) => {
+  rules((spec, refuse) => {
     for (const [index, name] of (spec.imageParameters ?? []).entries()) {
       const value = spec.parameters?.[name]
       if (value !== undefined && (value.includes('$(') || parseEcrImage(value))) continue
@@ -89,9 +102,9 @@ export const stackSpec = oneOf(fields, ['template', 'templateUrl', 'templateFile
         value === undefined
           ? `${name} is not in parameters`
           : `parameter ${name} must be a whole ECR image, such as 123456789012.dkr.ecr.us-east-1.amazonaws.com/web:v1`
-      context.addIssue({ code: 'custom', path: ['imageParameters', index], message })
+      refuse(['imageParameters', index], message)
     }
-  },
+  }),
 )
 
 export type Spec = z.output<typeof stackSpec>

@@ -1,13 +1,15 @@
-import { MINUTE, SECOND } from '../clock.ts'
-import type { Findings, Rejection } from '../engine/decision.ts'
-import type { Situation } from './observe.ts'
-import { isSuccess, type Operation, rootCause } from './operation.ts'
+import { SECOND } from '../clock.ts'
+import { endRelease, type Findings, type Rejection, type Release } from '../engine/decision.ts'
+import { MOST_RETRIES, nextRetry } from '../engine/retries.ts'
+import { rootCause } from './causes.ts'
+import { isSuccess } from './events.ts'
+import type { Operation } from './operation.ts'
 import { isDead, isPaused, isStable } from './read.ts'
-import type { Memory, Running, Token } from './records.ts'
+import { type Memory, purposeOf, type Running, type Token } from './records.ts'
+import type { Situation } from './situation.ts'
 import { isIndirect } from './template.ts'
 
 const LONGEST_LAG = 15 * SECOND
-const MOST_RETRIES = 3
 /** Failures that say nothing about the template. */
 const PASSING = /Rate exceeded|Throttl|TooManyRequests|Internal ?(Failure|Error)|Service ?Unavailable/i
 
@@ -29,15 +31,19 @@ export function takeStock(situation: Situation): Findings<Memory> {
     retry: renewed ? undefined : memory.retry,
     rested: seen.resting && memory.rested,
   }
-  const ended = followOperation({ ...situation, memory: { ...memory, ...current } })
+  const followed = followOperation({ ...situation, memory: { ...memory, ...current } })
   return {
-    release: ended.release,
-    rejected: ended.rejected ?? (rejected?.revision === revision ? rejected : null),
-    // A one-shot deletion finds its dependants' resources from a plan's outputs, whatever the stack is doing.
-    outputs:
-      isStable(seen.stack?.status) || situation.planning ? seen.stack?.outputs : seen.stack ? undefined : {},
-    memory: { ...current, ...ended.memory },
+    release: followed.release,
+    rejected: followed.rejected ?? (rejected?.revision === revision ? rejected : null),
+    outputs: outputsOf(situation),
+    memory: { ...current, ...followed.memory },
   }
+}
+
+function outputsOf({ seen: { stack }, planning }: Situation): Findings<Memory>['outputs'] {
+  // A one-shot deletion finds its dependants' resources from a plan's outputs, whatever the stack is doing.
+  if (planning || isStable(stack?.status)) return stack?.outputs
+  return stack ? undefined : {}
 }
 
 /** We have sent an execution, and the reads do not show it yet. */
@@ -63,7 +69,7 @@ function followOperation(situation: Situation): Findings<Memory> {
     const began = running.sent?.stamp !== stack?.stamp
     return {
       memory: { running: undefined, again: began || memory.again },
-      release: began ? entry(running, 'Superseded') : undefined,
+      release: began ? ended(running, 'Superseded') : undefined,
     }
   }
   if (!token?.ours || ['clear', 'delete'].includes(token.purpose) || !operation) return {}
@@ -77,35 +83,32 @@ function closeOperation(situation: Situation, operation: Operation, token: Token
   const { seen, memory, now } = situation
   const { running } = memory
   const closed = running && { running: undefined, recorded: running.token, ended: running.token }
-  if (isSuccess(operation.status)) return { memory: closed, release: running && entry(running, 'Succeeded') }
+  if (isSuccess(operation.status)) return { memory: closed, release: running && ended(running, 'Succeeded') }
 
   const cause = running?.cause?.message ?? rootCause(operation) ?? operation.status
-  const release = running && entry({ ...running, summary: cause }, 'Failed')
+  const release = running && ended(running, 'Failed', cause)
   const answered =
     token.purpose === seen.input.revision && !memory.again && !memory.attempt && !memory.verdict
   if (!answered || situation.rejected?.revision === token.purpose) return { memory: closed, release }
   if (isHeldByReplicas(situation)) return { memory: { ...closed, again: true }, release }
-  const count = (memory.retry?.count ?? 0) + 1
-  if (running && !running.cause && PASSING.test(cause) && count <= MOST_RETRIES) {
-    const retry = { count, cause, at: now + 2 ** (count - 1) * MINUTE }
+  const retry = nextRetry(memory.retry, cause, now)
+  if (running && !running.cause && PASSING.test(cause) && retry.count <= MOST_RETRIES) {
     return { memory: { ...closed, retry, again: true }, release }
   }
   return { memory: closed, release, rejected: rejection(situation, cause) }
 }
 
-const entry = ({ token, summary, startedAt }: Running, result: 'Succeeded' | 'Failed' | 'Superseded') => ({
-  revision: token.split('-')[2] ?? token,
-  result,
-  summary,
-  startedAt,
-})
+const ended = (running: Running, result: Release['result'], why?: string): Release =>
+  endRelease(running, purposeOf(running.token), result, why)
 
 function rejection({ seen: { stack, input }, memory }: Situation, cause: string): Rejection {
-  const [reason, what] = isDead(stack?.status)
-    ? ['CreateFailed', 'The stack could not be created']
-    : isPaused(stack?.status)
-      ? ['UpdateFailed', 'The update failed, with rollback disabled']
-      : ['RolledBack', `The update ${memory.running?.cause ? 'was cancelled' : 'failed'} and was rolled back`]
-  const message = `${what}: ${cause}. Change the spec, or request a reconcile to try again.`
-  return { revision: input.revision, reason, message }
+  const because = (reason: string, what: string) => ({
+    revision: input.revision,
+    reason,
+    message: `${what}: ${cause}. Change the spec, or request a reconcile to try again.`,
+  })
+  if (isDead(stack?.status)) return because('CreateFailed', 'The stack could not be created')
+  if (isPaused(stack?.status)) return because('UpdateFailed', 'The update failed, with rollback disabled')
+  const how = memory.running?.cause ? 'was cancelled' : 'failed'
+  return because('RolledBack', `The update ${how} and was rolled back`)
 }

@@ -1,16 +1,15 @@
 import { MINUTE } from '../clock.ts'
-import type { Trouble } from '../engine/decision.ts'
-import { act, type Decision, stall, type Write, wait } from '../engine/decision.ts'
+import { act, type Decision, stall, stallOn, type Trouble, type Write, wait } from '../engine/decision.ts'
 import { firstFew } from '../engine/words.ts'
 import { hash } from '../hash.ts'
 import { POLL } from './busy.ts'
+import { describeFailure, rollbackFailures } from './causes.ts'
 import { refuseLosses, unapproved } from './data.ts'
-import type { Situation } from './observe.ts'
-import { describeFailure, rollbackFailures } from './operation.ts'
 import { type LiveStack, stackNameIn } from './read.ts'
 import type { Memory } from './records.ts'
 import type { Remains } from './remains.ts'
 import { markReplicas } from './replicas.ts'
+import type { Situation } from './situation.ts'
 import { continueRollback, deleteStack } from './writes.ts'
 
 // The states that CloudFormation does not leave by itself.
@@ -33,7 +32,7 @@ function nudge(
   const left = nudged?.what === next.what && !refresh ? nudged.at + RETRY - now : 0
   // With no new event since, the last write was lost or does not show yet. The engine tells which.
   const unseen = nudged?.what === next.what && nudged.head === next.head
-  if (left > 0 && !unseen) return stall(trouble.reason, trouble.message, { delay: Math.min(left, MINUTE) })
+  if (left > 0 && !unseen) return stallOn(trouble, { delay: Math.min(left, MINUTE) })
   return act({ ...write, id: `${write.id} ${next.head}` }, { memory: { nudged: unseen ? nudged : next } })
 }
 
@@ -92,11 +91,7 @@ export function clearAway(situation: Situation, stack: LiveStack): Decision<Memo
   )
   const losses = unapproved(going, spec)
   if (losses.length === 0) return removeStack(situation, stack, 'clear')
-  const { reason, message } = refuseLosses(
-    losses,
-    `The stack is ${stack.status}, and deleting it to create it anew`,
-  )
-  return stall(reason, message)
+  return stallOn(refuseLosses(losses, `The stack is ${stack.status}, and deleting it to create it anew`))
 }
 
 export function removeStack(

@@ -1,9 +1,7 @@
-import { readFile } from 'node:fs/promises'
 import type { Aws } from '../aws/aws.ts'
 import type { Change } from '../engine/decision.ts'
-import { Halt } from '../engine/halt.ts'
+import { howChanged } from '../engine/words.ts'
 import { same } from '../hash.ts'
-import { decode } from '../manifests/files.ts'
 import type { Outline, Section } from './outline.ts'
 import type { Spec } from './spec.ts'
 
@@ -28,7 +26,7 @@ export function templateChanges(live: Outline, wanted: Outline): Change[] {
     return differing(before, after).map((name) => {
       const properties = differing(before[name]?.Properties as object, after[name]?.Properties as object)
       const edited = properties.length > 0 ? `${properties.join(', ')} changed` : 'changed'
-      const note = before[name] === undefined ? 'added' : after[name] === undefined ? 'removed' : edited
+      const note = howChanged(before[name], after[name], edited)
       return { field: `template.${section}.${name}`, note }
     })
   })
@@ -61,15 +59,3 @@ export function localPathsIn({ Resources, Globals }: Outline): string[] {
 export const isIndirect = ({ template }: Spec): boolean =>
   template === undefined ||
   /AWS::(CloudFormation::Stack\b|Serverless::Application|Include|SSM::Parameter::Value)/.test(template)
-
-export async function inlineTemplate({
-  templateFile,
-  ...spec
-}: Record<string, unknown>): Promise<Record<string, unknown>> {
-  if (spec.template != null || spec.templateUrl != null) return { ...spec, templateFile }
-  try {
-    return { ...spec, template: decode(String(templateFile), await readFile(String(templateFile))) }
-  } catch (error) {
-    throw Halt.stall('InvalidSpec', `spec.templateFile cannot be read: ${(error as Error).message}`)
-  }
-}

@@ -1,29 +1,22 @@
 import type { CreateChangeSetInput } from '@aws-sdk/client-cloudformation'
 import type { Aws } from '../aws/aws.ts'
 import { cloudFormation, unlessAbsent } from '../aws/cloudformation.ts'
-import { AwsError, isAwsError } from '../aws/errors.ts'
+import { isAwsError, racing } from '../aws/errors.ts'
 import type { Write } from '../engine/decision.ts'
 import { OWNER_TAG } from '../engine/marks.ts'
 import type { Comparison } from './comparison.ts'
 import { type Doom, prepareRevival } from './doomed.ts'
-import type { Situation } from './observe.ts'
 import { readOperation } from './operation.ts'
 import { isPaused, isShell, type LiveStack, readStack, stackNameIn } from './read.ts'
 import { type Attempt, type Memory, makeToken } from './records.ts'
+import type { Situation } from './situation.ts'
 
 const OVERTAKEN =
-  /state and can not be updated|while in status|from current stack status|cannot be executed in its current|cannot be created again|^Stack\b.* does not exist|^Cannot delete ChangeSet in status/
+  /state and can not be updated|while in status|from current stack status|cannot be executed in its current|cannot be created again|^Stack\b.* does not exist|^Cannot delete ChangeSet in status|AlreadyExists/
 
 /** A refusal that comes of the stack having moved on is no fault of the input: the next step reads again. */
-async function send(call: Promise<unknown>): Promise<undefined> {
-  try {
-    await call
-    return undefined
-  } catch (error) {
-    const overtaken =
-      isAwsError(error, 'refused') && (OVERTAKEN.test(error.detail) || /AlreadyExists/.test(error.code))
-    throw overtaken ? new AwsError('conflict', error.operation, error.code, error.detail) : error
-  }
+async function send(call: Promise<unknown>): Promise<void> {
+  await racing(call, OVERTAKEN)
 }
 
 export function changeSetRequest(
@@ -91,9 +84,9 @@ export const deleteChangeSet = (stack: LiveStack, id: string): Write<Memory> => 
 })
 
 /** Somebody may have executed a change set on it since it was read, so it is read again. */
-export async function deleteIfShell(aws: Aws, id: string): Promise<undefined> {
-  if (!isShell((await readStack(aws, id))?.status)) return undefined
-  return send(unlessAbsent(aws.use(cloudFormation).deleteStack({ StackName: id })))
+export async function deleteIfShell(aws: Aws, id: string): Promise<void> {
+  if (!isShell((await readStack(aws, id))?.status)) return
+  await send(unlessAbsent(aws.use(cloudFormation).deleteStack({ StackName: id })))
 }
 
 export const deleteShell = ({ id }: LiveStack): Write<Memory> => ({
@@ -111,11 +104,10 @@ export const cancelUpdate = (stack: LiveStack, token: string, doom: Doom): Write
     const revive = await prepareRevival(aws, doom)
     // A cancel hits whichever update is running, so the time since the last look is kept short.
     const running = await readOperation(aws, stack.id)
-    if (running?.token !== token || running.status !== 'UPDATE_IN_PROGRESS') return undefined
+    if (running?.token !== token || running.status !== 'UPDATE_IN_PROGRESS') return
     await send(aws.use(cloudFormation).cancelUpdateStack({ StackName: stack.id }))
     // Only now: CloudFormation must never take the revived deployment for its update succeeding.
     await revive()
-    return undefined
   },
 })
 
@@ -174,7 +166,7 @@ export function abortCreate(
     if (isAwsError(error, 'conflict')) return { unabortable: id }
     throw error
   }
-  return { ...write, id: `abort ${id}`, perform: (aws) => write.perform(aws).catch(refused) }
+  return { ...write, id: `abort ${id}`, perform: (aws) => write.perform(aws).then(() => undefined, refused) }
 }
 
 export const setProtection = (stack: LiveStack, to: boolean): Write<Memory> => ({

@@ -1,5 +1,5 @@
 import { SECOND } from '../clock.ts'
-import { markFromText, markToText, type Tags } from '../engine/marks.ts'
+import { markFromText, markToText, newMark, type Tags } from '../engine/marks.ts'
 import { GROUP } from '../engine/object.ts'
 
 // A pending deletion is one tag on the function. Its key says what is to go, and its value who said so and
@@ -36,7 +36,7 @@ export function pendingIn(tags: Tags | undefined = {}): Pending[] {
 /** The tags that hand a whole function, or these versions of it, to the sweeper. */
 export function pendingTags({ owner, since, versions }: Omit<Pending, 'key'>): Tags {
   const notes = { since: String(Math.floor(since / SECOND)) }
-  const value = markToText({ owner, origin: 'created', declared: [], notes })
+  const value = markToText(newMark(owner, notes))
   return Object.fromEntries((versions ? keysFor(versions) : [WHOLE_FUNCTION]).map((key) => [key, value]))
 }
 

@@ -38,7 +38,6 @@ export function markForSweep<Memory>(doomed: Doomed, owner: string, now: number)
     async perform(aws) {
       const input = { Resource: functionArn, Tags: pendingTags({ owner, since: now, versions }) }
       await unlessMissing(aws.inRegion(EDGE_REGION).use(lambda).tagResource(input))
-      return undefined
     },
   }
 }
@@ -62,7 +61,6 @@ export function unmark<Memory>(functionArn: string, marks: Pending[], version?: 
       const Resource = functionArn
       if (Object.keys(Tags).length > 0) await unlessMissing(calls.tagResource({ Resource, Tags }))
       await unlessMissing(calls.untagResource({ Resource, TagKeys: marks.map((mark) => mark.key) }))
-      return undefined
     },
   }
 }

@@ -1,13 +1,16 @@
 import { digestOfField } from '../engine/declared.ts'
+import type { Deciding } from '../engine/kind.ts'
 import type { Mark } from '../engine/marks.ts'
 import type { Version } from '../lambda/function.ts'
 import { covers, type Pending } from '../sweep/pending.ts'
 import { RECLAIM_WAIT } from '../sweep/sweep.ts'
 import { compareAssociations, type Difference, wasDeclared } from './associations.ts'
-import { markOn, notesOf, withNotes } from './records.ts'
+import type { Seen } from './observe.ts'
+import { type Memory, markOn, notesOf, withNotes } from './records.ts'
 import { compareFunction, type FunctionDifference } from './settings.ts'
-import { slotName } from './spec.ts'
-import type { Situation } from './writes.ts'
+import { type Spec, slotName } from './spec.ts'
+
+export type Situation = Deciding<Spec, Seen, Memory>
 
 /** All that differs from the spec. */
 export interface Work {
@@ -40,6 +43,6 @@ export function survey(situation: Situation): Work {
   const at = [...new Set([...slots.map((each) => each.distributionId), ...leaving])].sort().join('.')
   const declared = [...fn.declared, ...slots.map(slotName).map(digestOfField)].sort()
   const outwaiting = notesOf(mark).reclaim && now < (memory.reclaimedAt ?? now) + RECLAIM_WAIT
-  const notes = { ...fn.notes, at, reclaim: doomed.length > 0 || outwaiting ? '1' : '' }
+  const notes = { ...fn.notes, at, reclaim: doomed.length > 0 || outwaiting ? '1' : undefined }
   return { fn, target, distributions, doomed, mark: withNotes({ ...mark, declared }, notes) }
 }
