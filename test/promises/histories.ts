@@ -1,4 +1,5 @@
 import assert from 'node:assert'
+import { isDeepStrictEqual } from 'node:util'
 import { switches } from '@evenkeel/sandbox'
 import fc from 'fast-check'
 import { HOUR, MINUTE, openWorld, SECOND } from '../support/world.ts'
@@ -28,8 +29,8 @@ export const histories = fc.record({
   ),
 })
 
-/** An outside edit that lands after a step has read cannot be known to that step. */
-const BLIND_SPOT = MINUTE
+/** How old a stale read may be. A step that began sooner after an outside edit cannot know of it. */
+const STALENESS = 10 * SECOND
 const REPLICAS_LINGER = 4 * HOUR
 
 /** Plays one history, and throws where a promise is broken. */
@@ -91,9 +92,12 @@ class Run {
     if (this.deleting && !['restart', 'wipe'].includes(action) && this.state !== 'Deleted') return
     if (action.endsWith('edit')) {
       this.revision = action === 'edit' ? ++this.edits : 'bad'
+      const before = this.deleting ? undefined : this.object
       this.object = scene.object(this.revision, { deletionPolicy: 'Delete' })
       this.deleting = false
       await scene.prepare(this.revision)
+      // Where the spec stays as it was, the edit was made in AWS alone.
+      if (isDeepStrictEqual(before, this.object)) this.driftedAt = world.clock.now()
       world.set(this.object)
     } else if (action === 'restart' || action === 'wipe') {
       await world.clock.run(world.restart({ wipe: action === 'wipe' }))
@@ -124,7 +128,7 @@ class Run {
 
   check() {
     const [ready, serving] = [this.state === 'Ready', this.scene.serving()]
-    if (ready && !this.wasReady && this.world.clock.now() > this.driftedAt + BLIND_SPOT) {
+    if (ready && !this.wasReady && this.world.lastStepBegan > this.driftedAt + STALENESS) {
       assert.equal(serving, this.revision, 'Ready was claimed for what is not serving')
       this.hasServed = !this.deleting
     }

@@ -35,6 +35,7 @@ export async function openWorld({ engine = {}, kind = undefined, ...sandboxOptio
     credentials: EVENKEEL,
     clock,
     onEvent(event) {
+      if (event.type === 'step') world.lastStepBegan = clock.now() - event.duration
       if (event.type !== 'request' && event.type !== 'step') events.push({ ...event, at: clock.now() })
       if (event.type !== 'status' || event.state !== 'Deleted') return
       for (const map of [stored, declared]) map.delete(keyOf(event.object))
@@ -63,6 +64,8 @@ export async function openWorld({ engine = {}, kind = undefined, ...sandboxOptio
     stored,
     /** Called before each status is stored. It may throw. */
     onSave: undefined,
+    /** When the last step to end had begun. */
+    lastStepBegan: undefined,
     /** An SDK client for setting the scene: `world.client(Lambda)`. */
     client: (Client, config) => new Client({ ...sandbox.config, maxAttempts: 1, ...config }),
 

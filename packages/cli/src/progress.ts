@@ -5,7 +5,7 @@ import { coloured, printable } from './terminal.ts'
 export const labelOf = ({ kind, namespace, name }: ObjectRef): string =>
   `${kind}/${name}${namespace === 'default' ? '' : ` (${namespace})`}`
 
-export interface Progress {
+interface Progress {
   onEvent(event: EngineEvent): void
   end(): void
 }

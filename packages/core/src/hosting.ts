@@ -9,7 +9,6 @@ export {
   checkInstallation,
   createEnvironment,
   type EngineOptions,
-  type Environment,
 } from './engine/environment.ts'
 export { duration } from './engine/fields.ts'
 export { Halt } from './engine/halt.ts'

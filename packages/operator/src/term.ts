@@ -15,7 +15,7 @@ import { Cluster, type ClusterOptions } from './cluster.ts'
 import { Recorder } from './recorder.ts'
 import { type Watcher, watch } from './watch.ts'
 
-export interface TermOptions extends Omit<ClusterOptions, 'exists'>, EngineOptions {
+interface TermOptions extends Omit<ClusterOptions, 'exists'>, EngineOptions {
   logger: Logger
   /** By default, all. */
   watchNamespaces?: string[]

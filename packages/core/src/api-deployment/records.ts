@@ -83,7 +83,7 @@ export const heldBy = (mark: LiveMark | undefined): string[] =>
   [...keptBy(mark), trialOf(mark)?.id ?? []].flat()
 
 /** What one of our deployments says of itself. */
-export interface Provenance {
+interface Provenance {
   owner?: string
   def?: string
   trig?: string

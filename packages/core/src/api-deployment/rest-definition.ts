@@ -77,7 +77,7 @@ export const REST_FIELDS = {
   } satisfies Counted<GatewayResponse>,
 }
 
-export const LARGEST_PAGE = 500
+const LARGEST_PAGE = 500
 
 /** Every page of a REST listing. */
 export const restPages = <Item>(

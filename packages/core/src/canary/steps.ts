@@ -6,7 +6,7 @@ import type { Alarms } from './alarms.ts'
 import type { Canary } from './spec.ts'
 
 /** How often alarms are read while a canary has traffic. CloudWatch evaluates none more often. */
-export const ALARM_POLL = 10 * SECOND
+const ALARM_POLL = 10 * SECOND
 
 /** Without it, the live percentage says which step it is, and that step's pause starts again. */
 export interface CanaryMemory {
@@ -14,7 +14,7 @@ export interface CanaryMemory {
 }
 
 /** A release in steps, as its kind carries it out. */
-export interface Rollout<Memory> {
+interface Rollout<Memory> {
   revision: string
   /** In words: "version 7". */
   name: string

@@ -23,7 +23,7 @@ export interface Pool {
   stamp: string
 }
 
-export const percentOf = (weight: number): number => Number((weight * 100).toPrecision(12))
+const percentOf = (weight: number): number => Number((weight * 100).toPrecision(12))
 export const weightOf = (percent: number): number => Number((percent / 100).toPrecision(12))
 
 export async function readAlias(aws: Aws, FunctionName: string, Name: string): Promise<Alias | undefined> {

@@ -116,8 +116,8 @@ export function createOnlyChanges(wanted: Settings, live: Settings): Change[] {
   }))
 }
 
-export const CREATE_ONLY = ['launchType', 'schedulingStrategy', 'role'] as const
+const CREATE_ONLY = ['launchType', 'schedulingStrategy', 'role'] as const
 
-export const NEVER_UPDATED = [...CREATE_ONLY, 'deploymentController']
+const NEVER_UPDATED = [...CREATE_ONLY, 'deploymentController']
 
 export const fieldOf = ({ field }: Change) => field.split('.')[1] as string

@@ -11,7 +11,7 @@ import { register, stopDeployment, updateService } from './writes.ts'
 const NEXT = 'Apply a fix, or request a reconcile to try it again.'
 const FAILED = 'ReleaseFailed'
 
-export interface Cause {
+interface Cause {
   message: string
   /** Set where it is not the revision's fault. */
   passing?: 'capacity' | 'launch'

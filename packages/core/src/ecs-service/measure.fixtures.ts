@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import { HOUR, MINUTE, openWorld, SECOND } from '../../../../test/support/world.ts'
 import { definition, setScene, web } from './scene.fixtures.ts'
 
-export const BREAKERS = {
+const BREAKERS = {
   default: { enable: true, rollback: true },
   /** The most eager that ECS allows: the first failure that it counts ends the release. */
   eager: {

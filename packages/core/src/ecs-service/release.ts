@@ -68,7 +68,7 @@ export function concluded(
 }
 
 /** The mark with what is wanted. Removed fields stay declared until a release has put them right for good. */
-export function withIntent(intent: Intent): Mark {
+function withIntent(intent: Intent): Mark {
   const { spec, seen, mark, notes, target } = intent
   const declared = [...new Set([...mark.declared, ...declaredBy(spec, seen.wanted)])].sort()
   if (!target.name) return { ...mark, declared }

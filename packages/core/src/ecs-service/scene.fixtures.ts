@@ -2,7 +2,7 @@ import { ECS } from '@aws-sdk/client-ecs'
 import { ecr, ecs, switches } from '@evenkeel/sandbox'
 import { MINUTE, manifest } from '../../../../test/support/world.ts'
 
-export const ALL_ON = Object.fromEntries(Object.keys(switches).map((name) => [name, true]))
+const ALL_ON = Object.fromEntries(Object.keys(switches).map((name) => [name, true]))
 export const BOTH_WAYS = [
   ['off', {}],
   ['on', ALL_ON],

@@ -2,7 +2,7 @@ import type { Aws } from '../aws/aws.ts'
 import { unlessMissing } from '../aws/errors.ts'
 import { ecr } from './services.ts'
 
-export interface EcrImage {
+interface EcrImage {
   /** Without its tag or digest. */
   name: string
   registryId: string

@@ -19,7 +19,7 @@ export interface Verdict {
 /** Two, so that one flaky task sinks nothing, and a tenth of a larger service. */
 export const defaultThreshold = (desiredCount: number): number => Math.max(2, Math.ceil(desiredCount / 10))
 
-export function judge(stops: Stop[], threshold: number): Verdict {
+function judge(stops: Stop[], threshold: number): Verdict {
   const first = (blame: Stop['blame']) => stops.find((each) => each.blame === blame)
   const faults = stops.filter((each) => each.blame !== 'passing').length
   const failed = first('certain') !== undefined || faults >= threshold

@@ -7,7 +7,7 @@ import { type Memory, type Notes, notesOf } from './records.ts'
 import type { Spec } from './spec.ts'
 
 /** Lambda's name for each setting. */
-export const SETTINGS = {
+const SETTINGS = {
   role: 'Role',
   runtime: 'Runtime',
   handler: 'Handler',

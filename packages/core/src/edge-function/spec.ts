@@ -4,7 +4,7 @@ import { matching, oneOf, rules, tags, text } from '../engine/fields.ts'
 import { quietPeriodField } from '../engine/quiet.ts'
 import { EDGE_REGION } from '../sweep/pending.ts'
 
-export const EVENT_TYPES = ['viewer-request', 'origin-request', 'origin-response', 'viewer-response'] as const
+const EVENT_TYPES = ['viewer-request', 'origin-request', 'origin-response', 'viewer-response'] as const
 export const LONGEST_TIMEOUT = 30
 
 const association = z.strictObject({
@@ -124,7 +124,7 @@ export type Spec = z.output<typeof edgeFunctionSpec>
 export type Association = z.output<typeof association>
 
 /** To CloudFront a pattern's leading slash is optional. */
-export const barePattern = (pathPattern: string): string => pathPattern.replace(/^\//, '')
+const barePattern = (pathPattern: string): string => pathPattern.replace(/^\//, '')
 
 /** Names the place that one function can take. Digests of these are stored in AWS: never change the text. */
 export const slotName = ({ distributionId, pathPattern, eventType }: Association): string =>

@@ -78,7 +78,7 @@ export interface Findings<Memory> {
   rejected?: Rejection | null
 }
 
-export interface Ready<Memory> {
+interface Ready<Memory> {
   type: 'ready'
   reason: string
   message: string

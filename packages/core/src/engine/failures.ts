@@ -3,7 +3,7 @@ import { type ErrorCategory, isAwsError } from '../aws/errors.ts'
 import { backoff, MINUTE } from '../clock.ts'
 import type { Report } from './status.ts'
 
-export interface Failure {
+interface Failure {
   report: Report
   delay: number
   /** Likely to pass by itself, so a Ready object stays Ready for now. */

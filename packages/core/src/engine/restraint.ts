@@ -10,7 +10,7 @@ const DEFAULT_LAG = 15 * SECOND
 const MOST_CORRECTIONS = 3
 const MOST_RECEIPTS = 8
 
-export const idOf = (write: Write<object>): string => hash([write.summary, write.id, write.restores], 8)
+const idOf = (write: Write<object>): string => hash([write.summary, write.id, write.restores], 8)
 
 /** A write is drift if this spec was Ready before, or if the same write has already been made in vain. */
 export function driftIn(write: Write<object>, memory: Memory): string[] {

@@ -10,7 +10,7 @@ export interface Report {
   message: string
 }
 
-export interface Condition {
+interface Condition {
   type: 'Ready' | 'Reconciling' | 'Stalled'
   status: 'True' | 'False'
   reason: string

@@ -15,7 +15,7 @@ export const showProblem = ({ path, message }: Problem): string =>
   `${showPath(['spec', ...path])}: ${message}`
 
 /** A null is a field left empty, as it is to kubectl. */
-export function withoutNulls(value: unknown): unknown {
+function withoutNulls(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutNulls)
   if (!isRecord(value)) return value
   const entries = Object.entries(value).filter(([, item]) => item !== null)

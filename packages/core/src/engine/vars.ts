@@ -27,7 +27,7 @@ export function substitute(
 export const namesIn = (value: unknown): string[] =>
   [...(JSON.stringify(value) ?? '').matchAll(REFERENCE)].map(([, name]) => name as string)
 
-export interface Sources {
+interface Sources {
   namespace: string
   host: Host
   catalog: Catalog

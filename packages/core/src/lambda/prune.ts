@@ -34,7 +34,7 @@ export const surplusVersions = (newestFirst: Version[], owner: string, keep = VE
     .slice(keep)
     .reverse()
 
-export const listAliases = (aws: Aws, FunctionName: string) =>
+const listAliases = (aws: Aws, FunctionName: string) =>
   allPages(async (Marker) => {
     const page = await aws.use(lambda).listAliases({ FunctionName, Marker, MaxItems: 10_000 })
     return [page.Aliases, page.NextMarker]

@@ -3,7 +3,7 @@ import type { accountSpec } from '../engine/account.ts'
 import type { API_VERSION } from '../engine/object.ts'
 import type { Specs } from '../kinds.ts'
 
-export interface Metadata {
+interface Metadata {
   name: string
   /** `default` unless given. */
   namespace?: string
@@ -11,7 +11,7 @@ export interface Metadata {
   annotations?: Record<string, string>
 }
 
-export interface Declared<Kind extends string, Spec> {
+interface Declared<Kind extends string, Spec> {
   apiVersion?: typeof API_VERSION
   kind: Kind
   metadata: Metadata
@@ -24,7 +24,7 @@ export type Resource<Kind extends keyof Specs = keyof Specs> = Kind extends unkn
   : never
 
 /** What objects refer to: in a cluster these would be there already. */
-export type Supporting =
+type Supporting =
   | Declared<'AwsAccount', z.input<typeof accountSpec>>
   | {
       apiVersion?: 'v1'

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path'
 import type { Readable } from 'node:stream'
 import { InvalidInput } from '../invalid-input.ts'
 
-export const LARGEST_FILE = 16 * 1024 * 1024
+const LARGEST_FILE = 16 * 1024 * 1024
 
 export interface Source {
   name: string
