@@ -3,6 +3,7 @@ import { generateKeyPairSync, randomUUID } from 'node:crypto'
 import { mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { promisify } from 'node:util'
 import getPort from 'get-port'
 import { Daemon } from './daemon.ts'
 import { kubernetesPrograms } from './programs.ts'
@@ -15,13 +16,22 @@ export interface ControlPlane {
   /** The path of an administrator's kubeconfig. */
   kubeconfig: string
   /** Writes another kubeconfig, for another user or by way of a proxy, and returns its path. */
-  kubeconfigFor(options: { token?: string; server?: string; namespace?: string }): Promise<string>
+  kubeconfigFor(options: { token?: string; server?: string }): Promise<string>
   /** Runs kubectl and returns what it prints. Rejects with what it complains of. */
   kubectl(args: string[], input?: string): Promise<string>
   restartApiServer(): Promise<void>
   stop(): Promise<void>
 }
 
+const LOOPBACK = '127.0.0.1'
+const LARGEST_OUTPUT = 512 * 1024 * 1024
+
+const freeUrl = async (scheme: string) => `${scheme}://${LOOPBACK}:${await getPort({ host: LOOPBACK })}`
+
+const flags = (values: Record<string, unknown>) =>
+  Object.entries(values).map(([name, value]) => `--${name}=${value}`)
+
+/** `onInstall` is called before the programs are fetched, which happens once for each user. */
 export async function startControlPlane({ onInstall }: { onInstall?(): void } = {}): Promise<ControlPlane> {
   const programs = await kubernetesPrograms(onInstall)
   const folder = await mkdtemp(join(tmpdir(), 'evenkeel-'))
@@ -29,33 +39,24 @@ export async function startControlPlane({ onInstall }: { onInstall?(): void } = 
     await writeFile(join(folder, name), content, { mode: 0o600 })
     return join(folder, name)
   }
-  const [etcdPort, peerPort, port] = [
-    await getPort(LOOPBACK),
-    await getPort(LOOPBACK),
-    await getPort(LOOPBACK),
-  ]
-  const [etcdUrl, peerUrl, url] = [
-    `http://127.0.0.1:${etcdPort}`,
-    `http://127.0.0.1:${peerPort}`,
-    `https://127.0.0.1:${port}`,
-  ]
+  const etcdUrl = await freeUrl('http')
+  const peerUrl = await freeUrl('http')
+  const url = await freeUrl('https')
   const adminToken = randomUUID()
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' })
   const key = await file('accounts.key', String(privateKey.export({ type: 'sec1', format: 'pem' })))
   const tokens = await file('tokens.csv', `${adminToken},admin,admin,system:masters\n`)
 
-  const kubeconfigFor: ControlPlane['kubeconfigFor'] = ({
-    token = adminToken,
-    server = url,
-    namespace = 'default',
-  }) =>
+  const kubeconfigFor: ControlPlane['kubeconfigFor'] = ({ token = adminToken, server = url }) =>
     file(
       `kubeconfig-${randomUUID()}`,
       JSON.stringify({
         apiVersion: 'v1',
         kind: 'Config',
         'current-context': 'sandbox',
-        contexts: [{ name: 'sandbox', context: { cluster: 'sandbox', user: 'sandbox', namespace } }],
+        contexts: [
+          { name: 'sandbox', context: { cluster: 'sandbox', user: 'sandbox', namespace: 'default' } },
+        ],
         clusters: [
           { name: 'sandbox', cluster: { server, 'certificate-authority': join(folder, 'apiserver.crt') } },
         ],
@@ -63,21 +64,16 @@ export async function startControlPlane({ onInstall }: { onInstall?(): void } = 
       }),
     )
   const kubeconfig = await kubeconfigFor({})
-  const kubectl: ControlPlane['kubectl'] = (args, input) =>
-    new Promise((resolve, reject) => {
-      const all = ['--kubeconfig', kubeconfig, '--cache-dir', join(folder, 'cache'), ...args]
-      const child = execFile(
-        join(programs, 'kubectl'),
-        all,
-        { maxBuffer: 1 << 29 },
-        (error, stdout, stderr) =>
-          error
-            ? reject(new Error(`kubectl ${args.join(' ')}: ${stderr || error.message}`))
-            : resolve(stdout),
-      )
-      // It may have exited without reading, and its status says why.
-      child.stdin?.on('error', () => {}).end(input)
+  const kubectl: ControlPlane['kubectl'] = async (args, input) => {
+    const all = ['--kubeconfig', kubeconfig, '--cache-dir', join(folder, 'cache'), ...args]
+    const running = promisify(execFile)(join(programs, 'kubectl'), all, { maxBuffer: LARGEST_OUTPUT })
+    // It may have exited without reading, and its status says why.
+    running.child.stdin?.on('error', () => {}).end(input)
+    const { stdout } = await running.catch((error) => {
+      throw new Error(`kubectl ${args.join(' ')}: ${error.stderr || error.message}`)
     })
+    return stdout
+  }
 
   const etcd = new Daemon(
     join(programs, 'etcd'),
@@ -96,9 +92,9 @@ export async function startControlPlane({ onInstall }: { onInstall?(): void } = 
       join(programs, 'kube-apiserver'),
       flags({
         'etcd-servers': etcdUrl,
-        'bind-address': '127.0.0.1',
-        'advertise-address': '127.0.0.1',
-        'secure-port': port,
+        'bind-address': LOOPBACK,
+        'advertise-address': LOOPBACK,
+        'secure-port': new URL(url).port,
         'cert-dir': folder,
         'token-auth-file': tokens,
         'authorization-mode': 'RBAC',
@@ -131,8 +127,3 @@ export async function startControlPlane({ onInstall }: { onInstall?(): void } = 
   }
   return { url, programs, kubeconfig, kubeconfigFor, kubectl, restartApiServer, stop }
 }
-
-const LOOPBACK = { host: '127.0.0.1' }
-
-const flags = (values: Record<string, unknown>) =>
-  Object.entries(values).map(([name, value]) => `--${name}=${value}`)

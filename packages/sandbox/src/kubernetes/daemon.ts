@@ -28,12 +28,14 @@ export class Daemon {
     this.process.stdout?.on('data', keep)
     this.process.stderr?.on('data', keep)
     const kill = () => this.process.kill('SIGKILL')
+    // Each daemon needs a listener, and many at once are no leak.
     process.setMaxListeners(process.getMaxListeners() + 1).once('exit', kill)
     this.exited = once(this.process, 'close')
-      .then(
-        ([code, signal]) => code ?? signal,
-        (error) => keep(error) ?? 'failed to start',
-      )
+      .then(([code, signal]) => code ?? signal)
+      .catch((error) => {
+        keep(error)
+        return 'failed to start'
+      })
       .finally(() => {
         this.running = false
         process.off('exit', kill).setMaxListeners(process.getMaxListeners() - 1)
@@ -42,13 +44,11 @@ export class Daemon {
 
   /** Waits until the probe passes. Throws, with its last output, if it ends or takes too long. */
   async until(probe: () => unknown, limit = 90_000): Promise<this> {
-    for (const deadline = Date.now() + limit; this.running && Date.now() < deadline; await sleep(50)) {
-      if (
-        await Promise.resolve()
-          .then(probe)
-          .catch(() => false)
-      )
-        return this
+    const passes = async () => probe()
+    const deadline = Date.now() + limit
+    while (this.running && Date.now() < deadline) {
+      if (await passes().catch(() => false)) return this
+      await sleep(50)
     }
     await this.stop('SIGKILL')
     throw new Error(`${this.program} did not become ready:\n${this.output.slice(-2000)}`)

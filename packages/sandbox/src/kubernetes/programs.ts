@@ -24,16 +24,8 @@ export async function condaPrograms(
     })
     onInstall?.()
     await mkdir(cache, { recursive: true })
-    const options = [
-      '--yes',
-      '--quiet',
-      '--override-channels',
-      '--channel',
-      'conda-forge',
-      '--prefix',
-      prefix,
-    ]
-    await run('micromamba', ['create', ...options, ...packages]).catch((error) => {
+    const create = ['create', '--yes', '--quiet', '--override-channels', '--channel', 'conda-forge']
+    await run('micromamba', [...create, '--prefix', prefix, ...packages]).catch((error) => {
       throw new ProgramsMissing(`micromamba could not install ${packages.join(', ')}: ${error.stderr}`)
     })
     await writeFile(complete, '')

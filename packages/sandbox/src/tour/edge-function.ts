@@ -5,9 +5,8 @@ import { Lambda } from '@aws-sdk/client-lambda'
 import { sweep } from '@evenkeel/core'
 import { cloudfront } from '../cloudfront/cloudfront.ts'
 import { lambda } from '../lambda/lambda.ts'
+import { MINUTE, SECOND } from '../time.ts'
 import type { Story } from './story.ts'
-
-const MINUTE = 60_000
 
 export const edgeFunctionStory: Story = {
   title: 'EdgeFunction: a teardown that does not wait for replicas, and leaves nothing',
@@ -52,7 +51,7 @@ export const edgeFunctionStory: Story = {
       assert.match(ours?.reason ?? 'Deleted', /^(ReplicasDraining|Deleted)$/)
       assert.ok(ours || !headers(), 'The sweeper did not find the function')
       if (ours) say(`  sweep | headers | ${ours.message}`)
-      if (headers()) await sleep(2000)
+      if (headers()) await sleep(2 * SECOND)
     }
     show('function headers: gone')
     Object.assign(edge().timing, usual)

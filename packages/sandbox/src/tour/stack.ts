@@ -10,9 +10,8 @@ export const stackStory: Story = {
     const expectServing = (tag: string) => {
       const { images, healthy } = sandbox.inspect(ecs).serving('shop', 'web')
       assert.deepEqual(images, [`example/shop:${tag}`])
-      show(
-        `stack shop is ${sandbox.inspect(cloudFormation).find('shop')?.status}: ${healthy} tasks run ${images}`,
-      )
+      const status = sandbox.inspect(cloudFormation).find('shop')?.status
+      show(`stack shop is ${status}: ${healthy} tasks run ${images}`)
     }
 
     say('We declare a stack with a table and an ECS service.')

@@ -4,13 +4,15 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { reportOf } from '@evenkeel/core/hosting'
 import { ProgramsMissing } from '../kubernetes/programs.ts'
 import { type Sandbox, startSandbox } from '../sandbox.ts'
-import { type Driver, throughKubernetes, throughLibrary } from './drivers.ts'
+import { type Driver, PATIENCE, POLL } from './driver.ts'
 import { stories } from './stories.ts'
 import { type Scene, SPEED } from './story.ts'
+import { throughKubernetes } from './through-kubernetes.ts'
+import { throughLibrary } from './through-library.ts'
 
-export { startCluster } from './drivers.ts'
+export { startCluster } from './through-kubernetes.ts'
 
-export interface TourOptions {
+interface TourOptions {
   /** The package's folder, with `crds/` and `examples/`. */
   root: string
   /** The script of the `evenkeel` command. */
@@ -18,8 +20,6 @@ export interface TourOptions {
   only?: string
   signal: AbortSignal
 }
-
-const PATIENCE = 90_000
 
 export async function tour({ root, command, only = '', signal }: TourOptions): Promise<void> {
   const chosen = stories.filter((story) => story.title.toLowerCase().startsWith(only.toLowerCase()))
@@ -64,20 +64,19 @@ function sceneOf(sandbox: Sandbox, driver: Driver, root: string, signal: AbortSi
     delete: (file) => driver.delete(file, applied.get(file) as string),
     async until(name, state, test = () => true) {
       let shown = ''
-      for (
-        const deadline = Date.now() + PATIENCE;
-        Date.now() < deadline;
-        await sleep(100, undefined, { signal })
-      ) {
+      const deadline = Date.now() + PATIENCE
+      while (Date.now() < deadline) {
         const object = await driver.read(name)
+        const { status } = object
         const report = reportOf(object)
-        const line = report ? `  ${name} | ${report.state} | ${report.message}` : shown
-        const arrived = report?.state === state && object.status && test(object.status)
+        const arrived = status && report?.state === state && test(status)
         // Where it stood before is no news.
-        const stale = shown === '' && !arrived && report?.state !== 'Reconciling'
-        if (line !== shown && !stale) console.log(line)
-        if (!stale) shown = line
-        if (arrived && object.status) return object.status
+        const moving = arrived || shown !== '' || report?.state === 'Reconciling'
+        const line = report && moving ? `  ${name} | ${report.state} | ${report.message}` : shown
+        if (line !== shown) console.log(line)
+        shown = line
+        if (arrived) return status
+        await sleep(POLL, undefined, { signal })
       }
       throw new Error(`${name} did not become ${state}.`)
     },

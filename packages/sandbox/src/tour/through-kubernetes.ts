@@ -1,0 +1,68 @@
+import { join } from 'node:path'
+import getPort from 'get-port'
+import { type ControlPlane, startControlPlane } from '../kubernetes/control-plane.ts'
+import { Daemon } from '../kubernetes/daemon.ts'
+import type { Sandbox } from '../sandbox.ts'
+import { type Driver, PATIENCE } from './driver.ts'
+import { SPEED } from './story.ts'
+
+/** A control plane with the CRDs in it. */
+export async function startCluster(root: string, say: (text: string) => void): Promise<ControlPlane> {
+  const plane = await startControlPlane({
+    onInstall: () => say('Installing etcd, kube-apiserver and kubectl from conda-forge, once.'),
+  })
+  try {
+    await plane.kubectl(['apply', '-f', join(root, 'crds')])
+    await plane.kubectl(['wait', '--for=condition=Established', 'crd', '--all'])
+  } catch (error) {
+    await plane.stop()
+    throw error
+  }
+  return plane
+}
+
+const indented = (text: string) => text.trimEnd().replace(/^(?=.)/gm, '  ')
+
+export async function throughKubernetes(sandbox: Sandbox, root: string, command: string): Promise<Driver> {
+  const plane = await startCluster(root, console.log)
+  const address = `127.0.0.1:${await getPort({ host: '127.0.0.1' })}`
+  const flags = ['--installation', 'tour', '--metrics-address', address, '--quota-scale', String(SPEED)]
+  const operator = new Daemon(process.execPath, [command, 'operator', ...flags], {
+    ...sandbox.env,
+    KUBECONFIG: plane.kubeconfig,
+  })
+  try {
+    await operator.until(async () => (await fetch(`http://${address}/readyz`)).ok)
+  } catch (error) {
+    await plane.stop()
+    throw error
+  }
+  console.log('A real etcd and kube-apiserver are running, and so is the operator.')
+
+  const kubectl =
+    (verb: string, ...options: string[]) =>
+    async (file: string, text: string) => {
+      console.log(`$ kubectl ${verb} -f examples/${file}`)
+      await plane.kubectl([verb, '-f', '-', ...options], text)
+    }
+  return {
+    apply: kubectl('apply'),
+    delete: kubectl('delete', `--timeout=${PATIENCE}ms`),
+    async read(name) {
+      const { metadata, status } = JSON.parse(await plane.kubectl(['get', name, '-o', 'json']))
+      return { generation: metadata.generation, status }
+    },
+    async summarise() {
+      console.log(`\n$ kubectl get evenkeel\n${indented(await plane.kubectl(['get', 'evenkeel']))}`)
+      const metrics = (await (await fetch(`http://${address}/metrics`)).text()).split('\n')
+      const telling = metrics.filter((line) =>
+        /^evenkeel_(objects|releases_total|drift|pending_deletions).* [1-9]/.test(line),
+      )
+      console.log(`\n$ curl ${address}/metrics\n${indented(telling.join('\n'))}`)
+    },
+    async stop() {
+      await operator.stop()
+      await plane.stop()
+    },
+  }
+}
