@@ -41,6 +41,7 @@ const { metafile } = await build({
   outdir: 'dist/bin',
   minify: true,
   mainFields: ['module', 'main'],
+  // Some dependencies are CommonJS, and `require` Node's own modules.
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
@@ -54,6 +55,7 @@ await writeFile('dist/bin/NOTICES', await licencesOf(Object.keys(metafile?.input
 
 execSync('tsc --project tsconfig.declarations.json', { stdio: 'inherit' })
 
+/** The licence of each package that went into the bundle. */
 async function licencesOf(inputs: string[]): Promise<string> {
   const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []))
   const notices = [...folders].sort().map(async (folder) => {

@@ -1,17 +1,24 @@
-import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises'
+import { mkdir, readFile, writeFile } from 'node:fs/promises'
 import { dirname } from 'node:path'
 
 // Runs every generator. Each gives file contents by path. With --check, nothing is written.
 
-const checking = process.argv.includes('--check')
-const folder = new URL('generators/', import.meta.url)
-// Shapes come first, because the schemas that the others read are built from them.
-const names = (await readdir(folder)).sort(
-  (a, b) => Number(b.includes('shapes')) - Number(a.includes('shapes')),
-)
+/** Each is loaded in its turn, because the schemas that the others read are built from ECS's shapes. */
+const GENERATORS = [
+  () => import('./generators/ecs-shapes.ts'),
+  () => import('./generators/crds.ts'),
+  () => import('./generators/dashboard.ts'),
+  () => import('./generators/deploy.ts'),
+  () => import('./generators/iam.ts'),
+  () => import('./generators/reference.ts'),
+  () => import('./generators/editor-schema.ts'),
+]
 
-for (const name of names) {
-  const files: Record<string, string> = await (await import(new URL(name, folder).href)).default()
+const checking = process.argv.includes('--check')
+
+for (const load of GENERATORS) {
+  const { default: generate } = await load()
+  const files: Record<string, string> = await generate()
   for (const [path, content] of Object.entries(files)) {
     if ((await readFile(path, 'utf8').catch(() => undefined)) === content) continue
     if (checking) {

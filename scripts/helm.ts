@@ -6,13 +6,10 @@ import { condaPrograms } from '../packages/sandbox/src/kubernetes/programs.ts'
 
 export const CHART = fileURLToPath(new URL('../deploy/chart', import.meta.url))
 
-export const helmProgram = async (): Promise<string> =>
-  join(
-    await condaPrograms('helm', ['kubernetes-helm'], () =>
-      console.log('Installing Helm from conda-forge, once.'),
-    ),
-    'helm',
-  )
+export async function helmProgram(): Promise<string> {
+  const announce = () => console.log('Installing Helm from conda-forge, once.')
+  return join(await condaPrograms('helm', ['kubernetes-helm'], announce), 'helm')
+}
 
 /** The chart's objects for these values. It reaches no cluster. */
 export async function renderChart(

@@ -1,6 +1,6 @@
-import { GROUP, type Kind } from '@evenkeel/core/hosting'
+import { awsAccount, GROUP, type Kind, kinds } from '@evenkeel/core/hosting'
 import { pluralOf } from '../../packages/operator/src/api.ts'
-import { definitions, fileNameOf, type Schema, schemaOf, toYaml } from '../schemas.ts'
+import { fileNameOf, type Schema, schemaOf, toYaml } from '../schemas.ts'
 
 const PRESERVE = 'x-kubernetes-preserve-unknown-fields'
 const RULES = 'x-kubernetes-validations'
@@ -57,7 +57,11 @@ const status = {
         type: 'object',
         required: ['type', 'status'],
         properties: {
-          ...{ type: text(), status: text(), reason: text(), message: text(), lastTransitionTime: time },
+          type: text(),
+          status: text(),
+          reason: text(),
+          message: text(),
+          lastTransitionTime: time,
           observedGeneration: { type: 'integer', format: 'int64' },
         },
       },
@@ -87,40 +91,59 @@ function immutable(field: string, spec: Schema) {
 const column = (name: string, jsonPath: string, more = {}) => ({ name, type: 'string', jsonPath, ...more })
 const ready = (field: string) => `.status.conditions[?(@.type=="Ready")].${field}`
 
-function crdOf(kind: (typeof definitions)[number]) {
-  const managed = 'identity' in kind ? (kind as Kind) : undefined
+function kindCrd(kind: Kind) {
   const spec = structural(schemaOf(kind))
   // The region and account may be spelled out later. The engine stalls if they come to mean another.
-  if (managed)
-    spec[RULES] = [
-      ...((spec[RULES] as object[]) ?? []),
-      ...managed.identity.map((field) => immutable(field, spec)),
-    ]
-  const columns = managed
-    ? [
-        ...Object.entries(managed.columns).map(([name, path]) => column(name, path)),
-        column('Ready', ready('status')),
-        column('Reason', ready('reason')),
-        column('Message', ready('message'), { priority: 1 }),
-      ]
-    : [
-        column('Account', '.spec.accountId'),
-        column('Role', '.spec.roleArn'),
-        column('Region', '.spec.region'),
-      ]
+  spec[RULES] = [
+    ...((spec[RULES] as object[]) ?? []),
+    ...kind.identity.map((field) => immutable(field, spec)),
+  ]
+  const columns = [
+    ...Object.entries(kind.columns).map(([name, path]) => column(name, path)),
+    column('Ready', ready('status')),
+    column('Reason', ready('reason')),
+    column('Message', ready('message'), { priority: 1 }),
+  ]
+  return crdOf(kind, { scope: 'Namespaced', categories: ['evenkeel'], spec, status, columns })
+}
+
+/** An account is not in the category, so that `kubectl wait evenkeel --all` can succeed. */
+const accountCrd = () =>
+  crdOf(awsAccount, {
+    scope: 'Cluster',
+    spec: structural(schemaOf(awsAccount)),
+    columns: [
+      column('Account', '.spec.accountId'),
+      column('Role', '.spec.roleArn'),
+      column('Region', '.spec.region'),
+    ],
+  })
+
+interface Particulars {
+  scope: 'Namespaced' | 'Cluster'
+  categories?: string[]
+  spec: Schema
+  status?: object
+  columns: object[]
+}
+
+function crdOf(
+  kind: { name: string; description: string },
+  { scope, categories, spec, status, columns }: Particulars,
+) {
   const plural = pluralOf(kind.name)
   const version = {
     name: 'v1alpha1',
     served: true,
     storage: true,
-    subresources: managed && { status: {} },
+    subresources: status && { status: {} },
     additionalPrinterColumns: [...columns, column('Age', '.metadata.creationTimestamp', { type: 'date' })],
     schema: {
       openAPIV3Schema: {
         type: 'object',
         description: kind.description,
         required: ['spec'],
-        properties: { spec: { description: 'What is declared.', ...spec }, status: managed && status },
+        properties: { spec: { description: 'What is declared.', ...spec }, status },
       },
     },
   }
@@ -130,26 +153,19 @@ function crdOf(kind: (typeof definitions)[number]) {
     metadata: { name: `${plural}.${GROUP}`, labels: { 'app.kubernetes.io/name': 'evenkeel' } },
     spec: {
       group: GROUP,
-      scope: managed ? 'Namespaced' : 'Cluster',
-      // An account is not in the category, so that `kubectl wait evenkeel --all` can succeed.
-      names: {
-        kind: kind.name,
-        plural,
-        singular: kind.name.toLowerCase(),
-        categories: managed && ['evenkeel'],
-      },
+      scope,
+      names: { kind: kind.name, plural, singular: kind.name.toLowerCase(), categories },
       versions: [version],
     },
   }
 }
 
 /** A chart can only hold files of its own folder, so it has a copy. */
+const filesOf = (kind: { name: string }, crd: object) =>
+  ['crds', 'deploy/chart/crds'].map((folder) => [`${folder}/${fileNameOf(kind)}.yaml`, toYaml(crd)])
+
 export default async () =>
-  Object.fromEntries(
-    definitions.flatMap((kind) =>
-      ['crds', 'deploy/chart/crds'].map((folder) => [
-        `${folder}/${fileNameOf(kind)}.yaml`,
-        toYaml(crdOf(kind)),
-      ]),
-    ),
-  )
+  Object.fromEntries([
+    ...kinds.flatMap((kind) => filesOf(kind, kindCrd(kind))),
+    ...filesOf(awsAccount, accountCrd()),
+  ])

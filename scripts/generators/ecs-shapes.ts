@@ -45,6 +45,7 @@ class Shapes {
 
   constructor(private readonly source: string) {}
 
+  /** What is between the braces of an exported declaration. */
   private body(opening: string): string | undefined {
     return new RegExp(`^export ${opening} \\{(.*?)^\\}`, 'ms').exec(this.source)?.[1]
   }
@@ -60,6 +61,7 @@ class Shapes {
       .filter(({ type }) => type !== 'never')
   }
 
+  /** An enum's values, if the type is one. */
   private values(type: string): string[] | undefined {
     return this.body(`declare const ${type}:`)?.match(/(?<=: ").*(?=")/g) ?? undefined
   }
@@ -69,8 +71,9 @@ class Shapes {
     if (type === 'string' && REFERENCES.test(member)) return 'f.reference'
     const values = this.values(type)
     if (values) return `f.choice(${JSON.stringify(values)})`
-    if (!SCALARS[type] && !this.written.has(type)) this.write(`const ${type}`, type, this.members(type))
-    return SCALARS[type] ?? type
+    if (SCALARS[type]) return SCALARS[type]
+    if (!this.written.has(type)) this.write(`const ${type}`, type, this.members(type))
+    return type
   }
 
   write(declaration: string, shape: string, members: Member[], ignored: string[] = []): void {

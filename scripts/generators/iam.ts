@@ -4,24 +4,26 @@ import { fileNameOf, toJson } from '../schemas.ts'
 /** A role that does not exist, so that the policy is safe even if nobody edits it. */
 const listed = (what: string) => [`arn:aws:iam::111122223333:role/LIST-${what}-HERE`]
 
-function policyOf(statements: IamStatement[]) {
-  const Statement = statements.flatMap(({ actions, resources = ['*'], condition }) =>
-    [
-      {
-        Action: actions.filter((action) => action === 'iam:PassRole'),
-        Resource: listed('THE-ROLES-TO-PASS'),
-      },
-      {
-        Action: actions.filter((action) => action === 'sts:AssumeRole'),
-        Resource: listed('THE-AWSACCOUNT-ROLES'),
-      },
-      { Action: actions.filter((action) => !/:(Pass|Assume)Role$/.test(action)), Resource: resources },
-    ]
-      .filter(({ Action }) => Action.length > 0)
-      .map((statement) => ({ Effect: 'Allow', ...statement, Condition: condition })),
-  )
-  return toJson({ Version: '2012-10-17', Statement })
+/** Actions that are unsafe on every resource, and what the reader is to list for each. */
+const ROLE_ACTIONS = { 'iam:PassRole': 'THE-ROLES-TO-PASS', 'sts:AssumeRole': 'THE-AWSACCOUNT-ROLES' }
+
+/** An action on roles gets a statement of its own. */
+function statementsFor({ actions, resources = ['*'], condition }: IamStatement) {
+  const allow = (Action: string[], Resource: string[]) => ({
+    Effect: 'Allow',
+    Action,
+    Resource,
+    Condition: condition,
+  })
+  const statements = Object.entries(ROLE_ACTIONS)
+    .filter(([action]) => actions.includes(action))
+    .map(([action, what]) => allow([action], listed(what)))
+  const others = actions.filter((action) => !(action in ROLE_ACTIONS))
+  return others.length > 0 ? [...statements, allow(others, resources)] : statements
 }
+
+const policyOf = (statements: IamStatement[]) =>
+  toJson({ Version: '2012-10-17', Statement: statements.flatMap(statementsFor) })
 
 export default async () => ({
   'deploy/iam/common.json': policyOf(ENGINE_IAM),

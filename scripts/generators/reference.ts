@@ -1,6 +1,6 @@
-import { API_VERSION, commonSpec, kinds } from '@evenkeel/core/hosting'
+import { awsAccount, commonSpec, type Kind, kinds, MINUTE } from '@evenkeel/core/hosting'
 import { switches } from '@evenkeel/sandbox'
-import { definitions, fileNameOf, GENERATED, type Schema, schemaOf, toJson } from '../schemas.ts'
+import { fileNameOf, GENERATED, type Schema, schemaOf } from '../schemas.ts'
 
 const cell = (text: string) => text.replaceAll('|', '\\|').replaceAll('<', '&lt;').replaceAll('$', '\\$')
 
@@ -45,57 +45,41 @@ const page = (title: string, introduction: string, heading: string[], rows: stri
 
 const FIELDS = ['Field', 'Type', 'Meaning']
 
-/** The field reference, and the JSON Schema for editors. */
-export default async () => {
-  const common = schemaOf({ schema: commonSpec })
-  const files: Record<string, string> = {
-    'docs/reference/common.md': page(
-      'Common fields',
-      'Every kind but AwsAccount has these in its `spec`.',
-      FIELDS,
-      rowsOf(common, ''),
-    ),
-    'docs/reference/switches.md': page(
-      'Sandbox switches',
-      'Each stands for AWS behaviour that nobody has verified. All start off, and the tests run both ways.',
-      ['Switch', 'While it is on'],
-      Object.entries(switches).map(([name, meaning]) => `| \`${name}\` | ${cell(meaning)} |`),
-    ),
-  }
-  for (const definition of definitions) {
-    const kind = kinds.find((each) => each === definition)
-    const schema = schemaOf(definition)
-    const own = Object.entries(schema.properties ?? {}).filter(
-      ([name]) => !kind || !common.properties?.[name],
-    )
-    const more = kind
-      ? ` It also has the [common fields](common.md); its \`progressDeadline\` is ${kind.progressDeadline / 60_000}m by default. [Its manual page](../kinds/${fileNameOf(kind)}.md) says how it behaves.`
-      : ''
-    const rows = rowsOf({ ...schema, properties: Object.fromEntries(own) }, '', kind?.identity)
-    files[`docs/reference/${fileNameOf(definition)}.md`] = page(
-      `${definition.name} fields`,
-      definition.description + more,
-      FIELDS,
-      rows,
-    )
-  }
+const common = schemaOf({ schema: commonSpec })
 
-  files['deploy/evenkeel.schema.json'] = toJson({
-    $schema: 'http://json-schema.org/draft-07/schema#',
-    title: 'evenkeel manifests',
-    type: 'object',
-    if: { properties: { apiVersion: { const: API_VERSION } }, required: ['apiVersion'] },
-    // biome-ignore lint/suspicious/noThenProperty: a JSON Schema keyword
-    then: {
-      required: ['kind', 'metadata', 'spec'],
-      oneOf: definitions.map((each) => ({
-        description: each.description,
-        properties: {
-          kind: { const: each.name },
-          spec: { ...schemaOf(each, 'draft-7'), $schema: undefined },
-        },
-      })),
-    },
-  })
-  return files
+function kindPage(kind: Kind): string {
+  const schema = schemaOf(kind)
+  const own = Object.entries(schema.properties ?? {}).filter(([name]) => !common.properties?.[name])
+  const introduction = [
+    kind.description,
+    `It also has the [common fields](common.md); its \`progressDeadline\` is ${kind.progressDeadline / MINUTE}m by default.`,
+    `[Its manual page](../kinds/${fileNameOf(kind)}.md) says how it behaves.`,
+  ]
+  const rows = rowsOf({ ...schema, properties: Object.fromEntries(own) }, '', kind.identity)
+  return page(`${kind.name} fields`, introduction.join(' '), FIELDS, rows)
 }
+
+const pathOf = (kind: { name: string }) => `docs/reference/${fileNameOf(kind)}.md`
+
+/** The reference pages: each kind's fields, and the sandbox's switches. */
+export default async () => ({
+  ...Object.fromEntries(kinds.map((kind) => [pathOf(kind), kindPage(kind)])),
+  [pathOf(awsAccount)]: page(
+    `${awsAccount.name} fields`,
+    awsAccount.description,
+    FIELDS,
+    rowsOf(schemaOf(awsAccount), ''),
+  ),
+  'docs/reference/common.md': page(
+    'Common fields',
+    'Every kind but AwsAccount has these in its `spec`.',
+    FIELDS,
+    rowsOf(common, ''),
+  ),
+  'docs/reference/switches.md': page(
+    'Sandbox switches',
+    'Each stands for AWS behaviour that nobody has verified. All start off, and the tests run both ways.',
+    ['Switch', 'While it is on'],
+    Object.entries(switches).map(([name, meaning]) => `| \`${name}\` | ${cell(meaning)} |`),
+  ),
+})

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { STS } from '@aws-sdk/client-sts'
 import { apply, type Options, plan, remove } from '@evenkeel/core'
-import { Command } from 'commander'
+import { Command, Option } from 'commander'
 import { type Flags, scenarios, type Trial } from './scenarios.ts'
 
 const flags = new Command('npm run verify-aws --')
@@ -13,7 +13,7 @@ const flags = new Command('npm run verify-aws --')
   .option('--subnet <id>', 'a public subnet, for ECS tasks')
   .option('--image <image>', 'an image that keeps running')
   .option('--crashing-image <image>', 'an image that exits')
-  .option('--only <kind>', "run one kind's scenario")
+  .addOption(new Option('--only <kind>', "run one kind's scenario").choices(Object.keys(scenarios)))
   .option('--quota-scale <n>', 'multiply the quotas that evenkeel assumes', Number)
   .parse()
   .opts<Flags & { only?: string; quotaScale?: number }>()
@@ -42,14 +42,16 @@ async function run(kind: string, scenario: (trial: Trial) => Promise<void>): Pro
         const { result, objects } = await remove(object, options)
         if (result !== 'done') throw new Error(`${name} is left over: ${objects[0]?.message}`)
       })
+      declared.add(object.kind)
     }
-    declared.add(object.kind)
     const { result, objects } = await apply(object, { ...options, signal: interrupted.signal })
     if (result !== expected) throw new Error(`${what}: ${result}: ${objects[0]?.message}`)
-    // A default that AWS fills in, and that we did not foresee, shows here.
-    const again = expected === 'done' ? await plan(object, options) : undefined
-    if (again && again.result !== 'unchanged')
-      throw new Error(`${what}: still differs: ${JSON.stringify(again.objects[0])}`)
+    if (expected === 'done') {
+      // A default that AWS fills in, and that we did not foresee, shows here.
+      const again = await plan(object, options)
+      if (again.result !== 'unchanged')
+        throw new Error(`${what}: still differs: ${JSON.stringify(again.objects[0])}`)
+    }
     console.log(`${kind}: ${what}: ${objects[0]?.message}`)
     return objects[0]?.outputs ?? {}
   }
@@ -59,7 +61,8 @@ async function run(kind: string, scenario: (trial: Trial) => Promise<void>): Pro
 
 console.log(`Everything that this makes in ${Account} is named ${name}.`)
 for (const [kind, { needs, scenario }] of Object.entries(scenarios)) {
-  if (interrupted.signal.aborted || (flags.only ?? kind) !== kind) continue
+  if (interrupted.signal.aborted) break
+  if (flags.only && flags.only !== kind) continue
   const missing = needs
     .filter((flag) => !flags[flag])
     .map((flag) => `--${flag.replace(/[A-Z]/, '-$&').toLowerCase()}`)

@@ -59,13 +59,11 @@ async function ecsService({ name, flags, release, afterwards }: Trial) {
       failureThreshold: 1,
       service: { launchType: 'FARGATE', desiredCount: 1, networkConfiguration: { awsvpcConfiguration } },
       taskDefinition: {
-        ...{
-          family: name,
-          networkMode: 'awsvpc',
-          requiresCompatibilities: ['FARGATE'],
-          cpu: 256,
-          memory: 512,
-        },
+        family: name,
+        networkMode: 'awsvpc',
+        requiresCompatibilities: ['FARGATE'],
+        cpu: 256,
+        memory: 512,
         containerDefinitions: [{ name: 'app', image }],
       },
     },
@@ -111,7 +109,9 @@ async function edgeFunction({ name, flags, release, afterwards }: Trial) {
   const CustomOriginConfig = { HTTPPort: 80, HTTPSPort: 443, OriginProtocolPolicy: 'https-only' as const }
   // Disabled from the start: it serves nobody, and can be deleted without another deployment.
   const config: DistributionConfig = {
-    ...{ CallerReference: name, Comment: name, Enabled: false },
+    CallerReference: name,
+    Comment: name,
+    Enabled: false,
     Origins: { Quantity: 1, Items: [{ Id: 'site', DomainName: 'example.com', CustomOriginConfig }] },
     DefaultCacheBehavior: {
       TargetOriginId: 'site',
@@ -128,7 +128,10 @@ async function edgeFunction({ name, flags, release, afterwards }: Trial) {
     kind: 'EdgeFunction',
     metadata: { name },
     spec: {
-      ...{ functionName: `${name}-edge`, role: flags.role, runtime: 'nodejs22.x', handler: 'index.handler' },
+      functionName: `${name}-edge`,
+      role: flags.role,
+      runtime: 'nodejs22.x',
+      handler: 'index.handler',
       code: { files: { 'index.mjs': code } },
       associations: [{ distributionId: Id, eventType: 'viewer-request' }],
     },
