@@ -25,7 +25,9 @@ const ARN = /::\/(?:restapis|apis)\/([^/]+)(?:\/stages\/(.+))?$/
 /** One generation's APIs, in one account and region. */
 export abstract class Apis<Api, Stage, State extends { api: Api; stages: Table<Stage> }> {
   protected readonly apis = new Table<State>('API')
-  readonly views = { serving: ({ apiId = '', stage = '' }) => this.serving(apiId, stage) }
+  readonly views = {
+    serving: ({ apiId = '', stage = '' }) => (this.apis.has(apiId) ? this.serving(apiId, stage) : undefined),
+  }
 
   constructor(protected readonly place: Place) {}
 

@@ -40,7 +40,7 @@ class Distributions {
     replicas: (_versionArn: string) => this.place.between(20, 180) * MINUTE,
   }
   readonly views = {
-    serving: ({ id = '' }) => this.serving(id),
+    serving: ({ id = '' }) => (this.all.has(id) ? this.serving(id) : undefined),
     replicas: () => this.replicas.all(),
   }
   readonly operations = {

@@ -74,3 +74,17 @@ test('a tag key may have 128 characters and no more', async () => {
   await expect(tag('k'.repeat(129))).rejects.toMatchObject({ name: 'InvalidParameterException' })
   expect(live().tags).toHaveLength(1)
 })
+
+test.each([
+  ['crash', 'Essential container in task exited'],
+  ['oom', 'OutOfMemoryError'],
+  ['unhealthy', 'Task failed container health checks'],
+  ['missing', 'not found'],
+  ['timeout', 'i/o timeout'],
+])('the task of a %s image stops with "%s"', async (tag, reason) => {
+  const { world, aws, deploy } = await serving()
+  await deploy(tag)
+  await world.clock.advance(5 * MINUTE)
+  const { taskArns } = await aws.listTasks({ desiredStatus: 'STOPPED' })
+  expect(JSON.stringify(await aws.describeTasks({ tasks: taskArns }))).toContain(reason)
+})
