@@ -3,21 +3,21 @@ import fc from 'fast-check'
 import { histories, playHistory } from '../test/promises/histories.ts'
 import { subjects } from '../test/promises/subjects.ts'
 
-// npm run bench -- histories [RUNS FOR EACH KIND] [SEED] [KIND]
+// npm run bench -- histories [RUNS FOR EACH ROW] [SEED] [PART OF A ROW'S NAME]
 
-const [runs = '100', seed = '2', only] = process.argv.slice(2)
+const [runs = '100', seed = '2', only = ''] = process.argv.slice(2)
 console.log('| Kind | Simulated histories | Broken promises | Seconds |\n|---|---|---|---|')
-for (const subject of subjects.filter(({ kind }) => (only ?? kind) === kind)) {
+for (const subject of subjects.filter(({ name }) => name.includes(only))) {
   const started = performance.now()
   let broken = 0
   for (const history of fc.sample(histories, { seed: Number(seed), numRuns: Number(runs) })) {
     await playHistory(subject, history).catch((error) => {
       broken++
       process.exitCode = 1
-      console.error(`${subject.kind}: ${error.message}\n${JSON.stringify(history)}`)
+      console.error(`${subject.name}: ${error.message}\n${JSON.stringify(history)}`)
     })
   }
   console.log(
-    `| ${subject.kind} | ${runs} | ${broken} | ${Math.round((performance.now() - started) / 1000)} |`,
+    `| ${subject.name} | ${runs} | ${broken} | ${Math.round((performance.now() - started) / 1000)} |`,
   )
 }

@@ -42,6 +42,19 @@ test('every link leads to a file, and to a heading in it', () => {
   expect(broken).toEqual([])
 })
 
+test.each([
+  ['core', 'docs/library.md'],
+  ['sandbox', 'docs/sandbox.md'],
+])('all that %s exports is shown in %s', (name, page) => {
+  const index = readFileSync(join(ROOT, 'packages', name, 'src/index.ts'), 'utf8')
+  const exported = index.match(/\w+(?=,|\s\})/g)
+  const code = readFileSync(join(ROOT, page), 'utf8')
+    .match(/```.*?```|`.*?`/gs)
+    .join(' ')
+  expect(exported.length).toBeGreaterThan(10)
+  expect(exported.filter((each) => !new RegExp(`\\b${each}\\b`).test(code))).toEqual([])
+})
+
 test.each(blocksIn('yaml').filter(({ code }) => code.includes('apiVersion: evenkeel.dev')))(
   'a manifest in $path is valid',
   async ({ code }) => {

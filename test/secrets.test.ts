@@ -23,7 +23,7 @@ const PLANT = {
 }
 
 test.each(subjects)(
-  "a secret planted in $kind shows in no status, event, log or plan, nor in AWS's echo",
+  "a secret planted in $name shows in no status, event, log or plan, nor in AWS's echo",
   async (subject) => {
     const shown = []
     const keep = (...parts) => shown.push(parts)

@@ -1,6 +1,8 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { kinds } from '@evenkeel/core/hosting'
 import { expect, test } from 'vitest'
-import { evenkeel } from './support/command.ts'
+import { evenkeel, ROOT } from './support/command.ts'
 
 // Each story applies its example, and fails unless the sandbox ends up serving what it says.
 
@@ -9,6 +11,14 @@ test.concurrent("the tour tells every kind's story through kubectl and the opera
   expect({ status, stderr }).toEqual({ status: 0, stderr: '' })
   for (const { name } of kinds)
     expect(stdout).toContain(`evenkeel_releases_total{kind="${name}",result="Succeeded"}`)
+
+  const [, excerpt] = /From the tour:\n\n```\n(.*?)```/s.exec(readFileSync(join(ROOT, 'README.md'), 'utf8'))
+  const linesOf = (text) =>
+    text
+      .replace(/deployment \w{6}\b/g, 'deployment ID')
+      .trim()
+      .split('\n')
+  expect(linesOf(stdout)).toEqual(expect.arrayContaining(linesOf(excerpt)))
 })
 
 test.concurrent('with no control plane to be had, it says so and tells them through the library', async () => {

@@ -4,7 +4,7 @@ import { subjects } from './subjects.ts'
 
 const SERVING = { create: 1, release: 2, rollback: 1, adoption: 1, deletion: undefined }
 
-describe.each(subjects)('$kind', (subject) => {
+describe.each(subjects)('$name', (subject) => {
   test.each(Object.keys(SCENARIOS))(
     'ends its %s the same way wherever it is interrupted',
     { timeout: 600_000 },

@@ -3,7 +3,7 @@ import { test } from 'vitest'
 import { histories, playHistory } from './histories.ts'
 import { subjects } from './subjects.ts'
 
-test.each(subjects)('$kind keeps its promises through random edits, restarts and faults', async (subject) => {
+test.each(subjects)('$name keeps its promises through random edits, restarts and faults', async (subject) => {
   await fc.assert(
     fc.asyncProperty(histories, (history) => playHistory(subject, history)),
     { seed: 1, numRuns: 25, endOnFailure: true },

@@ -2,12 +2,14 @@ import { createFunction, warmQuickly } from './functions.fixtures.ts'
 
 export const subject = {
   kind: 'ConcurrencyAlias',
-  async arrange(world) {
+  variants: { canary: { canary: { steps: [{ percent: 10, pause: '30s' }] } } },
+  async arrange(world, spec) {
     warmQuickly(world)
     const fn = await createFunction(world, 'subject')
     let deployed = '1'
     return {
-      object: (_revision, extraSpec) => fn.object({ provisionedConcurrency: 2, ...extraSpec }, 'subject'),
+      object: (_revision, extraSpec) =>
+        fn.object({ provisionedConcurrency: 2, ...spec, ...extraSpec }, 'subject'),
       async prepare(revision) {
         if (String(revision) !== deployed) await fn.deploy(revision)
         deployed = String(revision)

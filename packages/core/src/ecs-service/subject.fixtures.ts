@@ -4,11 +4,14 @@ const tagOf = (revision) => (revision === 'bad' ? 'crash' : `v${revision}`)
 
 export const subject = {
   kind: 'EcsService',
-  async arrange(world) {
+  variants: {
+    'blue/green': { service: { deploymentConfiguration: { strategy: 'BLUE_GREEN', bakeTimeInMinutes: 1 } } },
+  },
+  async arrange(world, spec) {
     const scene = await setScene(world, 'subject')
     const found = (name) => scene.simulated().services('prod').get(name)
     return {
-      object: (revision, extraSpec) => web(tagOf(revision), extraSpec, 'subject'),
+      object: (revision, extraSpec) => web(tagOf(revision), { ...spec, ...extraSpec }, 'subject'),
       async prepare() {},
       serving() {
         const [tag, other] = scene.tags()
