@@ -49,7 +49,7 @@ export type Interceptor = (call: Call) => Interception | Promise<Interception>
 /** Lets time pass on the sandbox's clock. */
 type Wait = (ms: number) => Promise<void>
 
-export type Answer = Response | 'cut' | 'hang'
+type Answer = Response | 'cut' | 'hang'
 
 const LONGEST_STALENESS = 10_000
 const SCOPE = /Credential=([^/]+)\/\d+\/([^/]+)\/([^/]+)\//

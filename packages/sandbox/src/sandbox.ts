@@ -82,7 +82,8 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
       const query = Object.fromEntries(url.searchParams)
       const service = services.find((each) => each.name === name)
       const view = service && inspect(service, query).views?.[viewName]
-      return response.writeHead(view ? 200 : 404).end(JSON.stringify(view?.(query) ?? null))
+      const body = JSON.stringify(view?.(query) ?? null)
+      return response.writeHead(view ? 200 : 404).end(body)
     }
     const { method = 'GET', headers } = request
     const wait = (ms: number) => clock.delayRequest(ms, once(response, 'close'))
