@@ -9,8 +9,9 @@ const all = readdirSync(new URL('.', import.meta.url))
   .filter((file) => /^(?!index)[\w-]+\.ts$/.test(file))
   .map((file) => file.slice(0, -3))
 const [only, ...rest] = process.argv.slice(2)
-if (only && !all.includes(only))
+if (only && !all.includes(only)) {
   throw new Error(`There is no benchmark ${only}. There are: ${all.join(', ')}`)
+}
 
 console.log(
   `Node ${process.version}, ${cpus().length} x ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB`,

@@ -26,8 +26,9 @@ async function latencies(cluster, objects) {
     const started = performance.now()
     const called = new Promise((resolve) => {
       const stop = cluster.world.sandbox.intercept(({ input }) => {
-        if ((input.restApiId ?? input.ApiId) === object.spec.apiId && stop())
+        if ((input.restApiId ?? input.ApiId) === object.spec.apiId && stop()) {
           resolve(performance.now() - started)
+        }
       })
     })
     await cluster.change(object, 'variables', { alias: `v${index}` })
@@ -85,7 +86,8 @@ for (const count of process.argv.length > 2 ? process.argv.slice(2).map(Number) 
     `${writes}, ${(await statusWrites(cluster)) - before}`,
   )
   row(count, 'Peak MiB after it', memoryOf(second.process.pid))
-  if (count <= 1000)
+  if (count <= 1000) {
     row(count, 'Seconds to hand over on SIGKILL', (await handover(cluster, second, 'SIGKILL'))[1])
+  }
   await cluster.close()
 }

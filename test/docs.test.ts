@@ -66,8 +66,9 @@ test('every library snippet compiles against the built package, and runs', async
   const world = await openLiveWorld()
   onTestFinished(world.close)
   const files = {}
-  for (const [index, { code }] of blocksIn('ts').entries())
+  for (const [index, { code }] of blocksIn('ts').entries()) {
     files[`${index}.ts`] = code.replaceAll('a1b2c3d4e5', (await createApi(world)).id)
+  }
   const compilerOptions = {
     strict: true,
     module: 'nodenext',
@@ -82,8 +83,9 @@ test('every library snippet compiles against the built package, and runs', async
   })
   mkdirSync(join(cwd, 'node_modules'))
   symlinkSync(ROOT, join(cwd, 'node_modules/evenkeel'))
-  for (const scope of ['@aws-sdk', '@types'])
+  for (const scope of ['@aws-sdk', '@types']) {
     symlinkSync(join(ROOT, 'node_modules', scope), join(cwd, 'node_modules', scope))
+  }
 
   expect(await run(join(ROOT, 'node_modules/.bin/tsc'), [], { cwd })).toMatchObject({ status: 0, stdout: '' })
   expect(Object.keys(files).length).toBeGreaterThan(3)

@@ -65,8 +65,9 @@ test('a leader that was paused past its Lease writes nothing when it wakes', asy
   const { api, object } = await declared('paused')
   // It wakes with reads that say there is work to do.
   const stop = cluster.world.sandbox.intercept((call) => {
-    if (call.operation === 'GetDeployments' && call.input.restApiId === api.id && stop())
+    if (call.operation === 'GetDeployments' && call.input.restApiId === api.id && stop()) {
       paused.process.kill('SIGSTOP')
+    }
   })
   cluster.world.forget()
   await cluster.apply(object)

@@ -33,8 +33,9 @@ async function freshClone() {
   const clone = createFolder()
   const files = await must('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], ROOT)
   const deleted = await must('git', ['ls-files', '-z', '--deleted'], ROOT)
-  for (const file of files.split('\0'))
+  for (const file of files.split('\0')) {
     if (!deleted.split('\0').includes(file)) cpSync(join(ROOT, file), join(clone, file))
+  }
   for (const args of [
     ['init'],
     ['add', '.'],

@@ -32,8 +32,9 @@ test('kubectl apply, wait, get and delete take a stage through its life', async 
   const { api, object } = await declared('life')
   let finalizersAtFirstWrite
   const stop = cluster.world.sandbox.intercept(async ({ operation }) => {
-    if (operation === 'CreateDeployment' && stop())
+    if (operation === 'CreateDeployment' && stop()) {
       finalizersAtFirstWrite = (await cluster.get(object)).metadata.finalizers
+    }
   })
   await cluster.apply(object, '--server-side')
   await cluster.kubectl(['wait', '--for=condition=Ready', 'apideployment/life'])

@@ -9,8 +9,9 @@ import { evenkeel, ROOT } from './support/command.ts'
 test.concurrent("the tour tells every kind's story through kubectl and the operator", async () => {
   const { status, stdout, stderr } = await evenkeel(['tour'])
   expect({ status, stderr }).toEqual({ status: 0, stderr: '' })
-  for (const { name } of kinds)
+  for (const { name } of kinds) {
     expect(stdout).toContain(`evenkeel_releases_total{kind="${name}",result="Succeeded"}`)
+  }
 
   const [, excerpt] = /From the tour:\n\n```\n(.*?)```/s.exec(readFileSync(join(ROOT, 'README.md'), 'utf8'))
   const linesOf = (text) =>

@@ -39,8 +39,9 @@ export async function fleetOf(live) {
         name,
       )
       const [app] = taskDefinition.containerDefinitions
-      for (let more = 1; more < size; more++)
+      for (let more = 1; more < size; more++) {
         taskDefinition.containerDefinitions.push({ ...app, name: `side${more}`, portMappings: [] })
+      }
       return web('v1', { taskDefinition }, name)
     },
     async ConcurrencyAlias(name, index, size = 0) {

@@ -54,8 +54,9 @@ export async function measure(program, args, { env = {}, cwd = undefined, status
     once(child, 'close'),
   ])
   clearInterval(sampler)
-  if (!statuses.includes(status))
+  if (!statuses.includes(status)) {
     throw new Error(`${program} ${args.join(' ')}: ${status}\n${stdout.slice(-2000)}${stderr.slice(-2000)}`)
+  }
   return { seconds: (performance.now() - started) / 1000, mib, stdout }
 }
 

@@ -27,8 +27,9 @@ export async function openOperated(values = {}) {
     exists: async (object) => Boolean(await api.find(pathOf(object))),
     async allReady(operator, count) {
       const ready = async () => {
-        if (await sum(operator, 'objects.*"Stalled"}'))
+        if (await sum(operator, 'objects.*"Stalled"}')) {
           throw new Error(operator.output.split('\n').findLast((line) => line.includes('Stalled')))
+        }
         return (await sum(operator, 'objects.*"Ready"}')) >= count
       }
       await eventually(ready, 1_800_000, Math.max(50, count / 4))

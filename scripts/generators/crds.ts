@@ -24,11 +24,13 @@ function structural(schema: Schema): Schema {
   if (rest.minimum === Number.MIN_SAFE_INTEGER) result.minimum = undefined
   if (rest.enum && rest.nullable) result.enum = [...new Set([...rest.enum, null])]
   if (items) result.items = structural(items)
-  if (properties)
+  if (properties) {
     result.properties = Object.fromEntries(
       Object.entries(properties).map(([name, each]) => [name, structural(each)]),
     )
-  else if (typeof extra === 'object') result.additionalProperties = structural(extra)
+  } else if (typeof extra === 'object') {
+    result.additionalProperties = structural(extra)
+  }
   // Text may be written as a number or a boolean, which only a field with no type takes.
   if (!rest.type || (properties && typeof extra === 'object')) result[PRESERVE] = true
   return result

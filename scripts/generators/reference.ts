@@ -7,15 +7,17 @@ const cell = (text: string) => text.replaceAll('|', '\\|').replaceAll('<', '&lt;
 function typeOf(schema: Schema): string {
   if (schema.enum) return schema.enum.flatMap((each) => (each === null ? [] : `\`${each}\``)).join(', ')
   if (schema.items) return `list of ${typeOf(schema.items)}`
-  if (!schema.properties && typeof schema.additionalProperties === 'object')
+  if (!schema.properties && typeof schema.additionalProperties === 'object') {
     return `map of ${typeOf(schema.additionalProperties)}`
+  }
   return schema.type === 'string' || !schema.type ? 'text' : schema.type
 }
 
 function rowsOf(schema: Schema, prefix: string, immutable: string[] = []): string[] {
   if (schema.items) return rowsOf(schema.items, prefix.replace(/\.$/, '[].'))
-  if (typeof schema.additionalProperties === 'object')
+  if (typeof schema.additionalProperties === 'object') {
     return rowsOf(schema.additionalProperties, `${prefix}*.`)
+  }
   return Object.entries(schema.properties ?? {}).flatMap(([name, field]) => {
     const notes = [
       cell(field.description ?? ''),

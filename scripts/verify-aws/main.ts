@@ -49,8 +49,9 @@ async function run(kind: string, scenario: (trial: Trial) => Promise<void>): Pro
     if (expected === 'done') {
       // A default that AWS fills in, and that we did not foresee, shows here.
       const again = await plan(object, options)
-      if (again.result !== 'unchanged')
+      if (again.result !== 'unchanged') {
         throw new Error(`${what}: still differs: ${JSON.stringify(again.objects[0])}`)
+      }
     }
     console.log(`${kind}: ${what}: ${objects[0]?.message}`)
     return objects[0]?.outputs ?? {}

@@ -158,8 +158,10 @@ class Run {
       `Not ${wanted} and silent after ${saves} saves: ${state}: ${message}`,
     )
     // A failed first release has nothing to return to.
-    if (wanted === 'Stalled')
+    if (wanted === 'Stalled') {
       assert(!this.hasServed || scene.serving() !== 'bad', 'A failed release was left serving')
-    else assert.equal(scene.serving(), this.deleting ? undefined : this.revision)
+    } else {
+      assert.equal(scene.serving(), this.deleting ? undefined : this.revision)
+    }
   }
 }

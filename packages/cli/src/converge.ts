@@ -17,8 +17,9 @@ const APPLY_STATUS = { ...PLAN_STATUS, stalled: 3, timeout: 4 }
 /** `plan`, `apply` and `delete`. Progress goes to standard error, and the result to standard output. */
 export async function converge(verb: keyof typeof VERBS, flags: Flags, signal: AbortSignal): Promise<void> {
   const timeout = duration().safeParse(flags.timeout).data
-  if (timeout === undefined)
+  if (timeout === undefined) {
     throw new InvalidInput(['--timeout must be a duration with a unit, such as 10m.'])
+  }
   const manifests = await readManifests(flags.filename, { vars: flags.var })
   if (!manifests.some((each) => 'spec' in each && each.kind !== 'AwsAccount')) {
     throw new InvalidInput([`There are no evenkeel objects in ${flags.filename.join(', ')}.`])
@@ -32,8 +33,9 @@ export async function converge(verb: keyof typeof VERBS, flags: Flags, signal: A
   if (flags.output === 'json') return printJson({ result, objects })
   const planning = verb === 'plan' && result !== 'error'
   const lines = objects.flatMap((object) => describe(object, planning))
-  if (result === 'timeout')
+  if (result === 'timeout') {
     lines.push(`Stopped waiting after ${flags.timeout}. What AWS has started goes on.`)
+  }
   console.log([...lines, tally(objects, planning)].join('\n'))
 }
 

@@ -25,8 +25,9 @@ function variable(pair: string, earlier: Record<string, string> = {}) {
 }
 
 function positive(text: string): number {
-  if (!(Number(text) > 0 && Number.isFinite(Number(text))))
+  if (!(Number(text) > 0 && Number.isFinite(Number(text)))) {
     throw new InvalidArgumentError('It must be a number above 0.')
+  }
   return Number(text)
 }
 

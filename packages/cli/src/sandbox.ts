@@ -16,11 +16,12 @@ export async function runSandbox(flags: SandboxOptions & { kubernetes?: boolean 
   const lines = Object.entries(sandbox.env).map(([name, value]) =>
     value === undefined ? `unset ${name}` : `export ${name}=${quoted(value)}`,
   )
-  if (plane)
+  if (plane) {
     lines.push(
       `export KUBECONFIG=${quoted(plane.kubeconfig)}`,
       `export PATH="$PATH"${delimiter}${quoted(plane.programs)}`,
     )
+  }
   console.log(lines.join('\n'))
   console.error('# The sandbox is running. Paste the lines above into another shell. Ctrl-C stops it.')
   if (!signal.aborted) await once(signal, 'abort')

@@ -47,8 +47,9 @@ export class Lease {
 
   /** Throws if the Lease may have passed to another, as after a pause or while the API server is away. */
   assertHeld(): void {
-    if (performance.now() - this.renewedAt > TRUSTED_FOR)
+    if (performance.now() - this.renewedAt > TRUSTED_FOR) {
       throw new Error('The Lease has not been renewed in time.')
+    }
   }
 
   /** Resolves once we hold it, or on the signal. */
@@ -66,8 +67,9 @@ export class Lease {
   async release(): Promise<void> {
     this.renewedAt = Number.NEGATIVE_INFINITY
     const lease = await this.read()
-    if (lease?.spec?.holderIdentity === this.identity)
+    if (lease?.spec?.holderIdentity === this.identity) {
       await this.write({ ...lease, spec: { ...lease.spec, holderIdentity: '' } })
+    }
   }
 
   private async attempt(signal: AbortSignal): Promise<'held' | 'taken' | 'unknown'> {
@@ -101,8 +103,9 @@ export class Lease {
     } catch (error) {
       if (hasStatus(error, 409) || signal.aborted) return 'unknown'
       const message = (error as Error).message
-      if (message !== this.lastTrouble)
+      if (message !== this.lastTrouble) {
         this.logger.warn({ lease: this.name, error: message }, 'Cannot reach the Lease')
+      }
       this.lastTrouble = message
       this.reachable = false
       return 'unknown'

@@ -56,8 +56,9 @@ const SCOPE = /Credential=([^/]+)\/\d+\/([^/]+)\/([^/]+)\//
 
 function scopeOf({ headers, body }: Request): Record<string, string | undefined> {
   // Trading a web identity for keys is the one call that is made without any.
-  if (!headers.authorization && body.includes('Action=AssumeRoleWithWebIdentity'))
+  if (!headers.authorization && body.includes('Action=AssumeRoleWithWebIdentity')) {
     return { signingName: 'sts' }
+  }
   const [, accessKeyId, region, signingName] = SCOPE.exec(String(headers.authorization)) ?? []
   return { accessKeyId, region, signingName }
 }
@@ -91,8 +92,9 @@ export class FrontDoor {
     }
     const { router, codec } = await this.wire(service)
     const route = router.find(request)
-    if (!route)
+    if (!route) {
       return codec.error('NotSimulated', `${request.method} ${request.url.pathname} is not simulated.`, 400)
+    }
 
     // The keys that the simulated STS gives out carry their account.
     const place = this.cloud.place(/\d{12}/.exec(accessKeyId)?.[0] ?? DEFAULT_ACCOUNT, region)
@@ -126,8 +128,9 @@ export class FrontDoor {
       }
     })
     call.outcome ??= 'ok'
-    if (typeof trouble === 'object' && 'rewrite' in trouble)
+    if (typeof trouble === 'object' && 'rewrite' in trouble) {
       return { ...response, body: trouble.rewrite(String(response.body)) }
+    }
     return trouble === 'lose-response' ? 'cut' : response
   }
 
@@ -158,15 +161,17 @@ export class FrontDoor {
       (input: object) => Record<string, unknown>
     >
     const handler = operations[call.operation.replace(/^./, (first) => first.toLowerCase())]
-    if (!handler)
+    if (!handler) {
       fail('NotSimulated', `${service.name} ${call.operation} is not simulated by the sandbox.`, 400)
+    }
     const missing = route.required.find((name) => call.input[name] == null)
-    if (missing)
+    if (missing) {
       fail(
         'ValidationException',
         `Value null at '${missing}' failed to satisfy constraint: Member must not be null`,
         400,
       )
+    }
     return handler(structuredClone(call.input)) ?? {}
   }
 

@@ -59,8 +59,9 @@ function realTime(speed = 1): SandboxClock {
 
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
   const unknown = Object.keys(options.switches ?? {}).find((name) => !(name in switches))
-  if (unknown)
+  if (unknown) {
     throw new Error(`The sandbox has no switch ${unknown}. It has: ${Object.keys(switches).join(', ')}`)
+  }
   const clock = options.clock ?? realTime(options.speed)
   const cloud = new Cloud(new Timeline(clock), options.switches ?? {}, options.seed ?? 1)
   const calls: Call[] = []

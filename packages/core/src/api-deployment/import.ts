@@ -20,8 +20,9 @@ export async function importStage(aws: Aws, [apiId = '', name]: string[]) {
   const protocol = v2?.ProtocolType ?? 'REST'
   const stages = await unlessMissing(gatewayOf({ protocol, apiId }).readStages(aws))
   const stage = stages?.find((each) => each.name === name)
-  if (!stage)
+  if (!stage) {
     throw Halt.stall('NotFound', stages ? `API ${apiId} has no stage ${name}.` : `There is no API ${apiId}.`)
+  }
 
   const { owner, secrets } = markFromTags(stage.tags) ?? {}
   // Any of the variables may have come from a Secret, so each is left for the user to supply.

@@ -124,8 +124,9 @@ export async function readRestDefinition(aws: Aws, restApiId: string): Promise<D
   const parents = new Set(resources.map((resource) => resource.parentId))
   for (const { id, path, resourceMethods = {} } of resources) {
     // A path with no methods still takes requests away from a greedy sibling.
-    if (Object.keys(resourceMethods).length === 0 && !parents.has(id) && path !== '/')
+    if (Object.keys(resourceMethods).length === 0 && !parents.has(id) && path !== '/') {
       parts[`path ${path}`] = [{}]
+    }
     for (const [verb, method] of Object.entries(resourceMethods)) {
       const route = `${verb} ${path}`
       const validator = validators.find((each) => each.id === method.requestValidatorId)

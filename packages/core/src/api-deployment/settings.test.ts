@@ -117,8 +117,9 @@ describe.each([
     const { world, api } = await arrange()
     const settings = { throttlingRateLimit: 1, throttlingBurstLimit: 1, metricsEnabled: true }
     const routeSettings = {}
-    for (let index = 0; index < 100; index++)
+    for (let index = 0; index < 100; index++) {
       routeSettings[(await api.addRoute(`r${index}`)).route] = settings
+    }
     expect((await world.apply(api.object({ routeSettings }))).result).toBe('done')
     expect((await world.plan(api.object({ routeSettings }))).result).toBe('unchanged')
   })

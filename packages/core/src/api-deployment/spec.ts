@@ -64,16 +64,18 @@ const fields = z.strictObject({
 export const apiDeploymentSpec = oneOf(fields, ['fromStage', 'deploymentId']).superRefine(
   rules((spec, refuse) => {
     if (spec.fromStage === spec.stage) refuse(['fromStage'], 'must be another stage')
-    if (spec.protocol !== 'HTTP' && spec.stage === '$default')
+    if (spec.protocol !== 'HTTP' && spec.stage === '$default') {
       refuse(['stage'], '$default is for HTTP APIs only')
+    }
     const restOnly = (['tracingEnabled', 'canary'] as const).filter((field) => spec[field] !== undefined)
     for (const field of spec.protocol === 'REST' ? [] : restOnly) refuse([field], 'is for REST APIs only')
 
     const routes = Object.entries(spec.routeSettings ?? {})
     for (const [key] of routes) {
       if (spec.protocol === 'WEBSOCKET' || /^[A-Z]+ \/\S*$/.test(key)) continue
-      if (spec.protocol === 'REST' || key !== '$default')
+      if (spec.protocol === 'REST' || key !== '$default') {
         refuse(['routeSettings', key], 'the key must be like "GET /orders"')
+      }
     }
     const all = [
       [['settings'], spec.settings] as const,

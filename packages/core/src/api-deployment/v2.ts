@@ -42,8 +42,9 @@ export function v2Gateway(ApiId: string): Gateway {
       const at = { ApiId, StageName: stage.name }
       // Removals have calls of their own. They go first: settings left for a deleted route block any update.
       if (RouteKey) return v2(aws).deleteRouteSettings({ ...at, RouteKey })
-      if (changes.some(({ field, to }) => field === 'accessLog' && !to))
+      if (changes.some(({ field, to }) => field === 'accessLog' && !to)) {
         return v2(aws).deleteAccessLogSettings(at)
+      }
       return v2(aws).updateStage({
         ...at,
         DeploymentId: deploymentId,
@@ -70,10 +71,11 @@ function touchedBy(changes: Change[], stage: Stage): StageSettings {
   }
   for (const { field, to } of changes) {
     const { route, name } = settingOf(field) ?? {}
-    if (field === 'accessLog') touched.accessLog = to as StageSettings['accessLog']
-    else if (name && route === undefined)
+    if (field === 'accessLog') {
+      touched.accessLog = to as StageSettings['accessLog']
+    } else if (name && route === undefined) {
       touched.settings = { ...stage.settings, ...touched.settings, [name]: to }
-    else if (name && route) {
+    } else if (name && route) {
       const before = touched.routeSettings?.[route] ?? stage.routeSettings?.[route]
       touched.routeSettings = { ...touched.routeSettings, [route]: { ...before, [name]: to } }
     }

@@ -88,8 +88,9 @@ export async function racing<T>(call: Promise<T>, lostRace: RegExp): Promise<T> 
   try {
     return await call
   } catch (error) {
-    if (!isAwsError(error, 'refused') || !(lostRace.test(error.detail) || lostRace.test(error.code)))
+    if (!isAwsError(error, 'refused') || !(lostRace.test(error.detail) || lostRace.test(error.code))) {
       throw error
+    }
     throw new AwsError('conflict', error.operation, error.code, error.detail)
   }
 }

@@ -23,8 +23,9 @@ test("pruning keeps our last ten versions, other people's, and any that is in us
   await fn.publish()
   await release(2, 7)
   // The aliases that matter come after a full page of others.
-  for (const index of range(1, 55))
+  for (const index of range(1, 55)) {
     await fn.aws.createAlias({ ...fn.at, Name: `a${index}`, FunctionVersion: '1' })
+  }
   const RoutingConfig = { AdditionalVersionWeights: { 3: 0.5 } }
   await fn.aws.createAlias({ ...fn.at, Name: 'old', FunctionVersion: '2', RoutingConfig })
   await fn.aws.createEventSourceMapping({ FunctionName: `${fn.arn}:4`, EventSourceArn: 'arn:aws:sqs:::jobs' })

@@ -18,9 +18,11 @@ async function withoutPools(endpoint) {
     if (!url.includes('/provisioned-concurrency')) {
       const relay = (reply) => reply.pipe(answer.writeHead(reply.statusCode, reply.headers))
       asked.pipe(request(endpoint + url, { method, headers }, relay))
-    } else if (url.includes('List=ALL')) answer.end('{}')
-    else
+    } else if (url.includes('List=ALL')) {
+      answer.end('{}')
+    } else {
       answer.writeHead(404, { 'x-amzn-errortype': 'ProvisionedConcurrencyConfigNotFoundException' }).end('{}')
+    }
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
   onTestFinished(() => server.close())

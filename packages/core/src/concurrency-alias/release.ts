@@ -66,8 +66,9 @@ export function followRelease(situation: Situation, next: string): Decision<Memo
   const supersede = (by: string) =>
     retreat(situation, next, closing(situation, 'Superseded', `Superseded by ${by}`))
   // Publishing may fail and back off for minutes, in which nobody would read a canary's alarms.
-  if (typeof chosen !== 'string' && chosen.type === 'act')
+  if (typeof chosen !== 'string' && chosen.type === 'act') {
     return inCanary ? supersede('a newer version') : chosen
+  }
   if (typeof chosen === 'string' && chosen !== next) return supersede(`version ${chosen}`)
   if (inCanary) return canary(situation, next)
   if (pool?.status !== 'READY' || alias.weighted) return warming(situation, next)

@@ -23,11 +23,12 @@ export function decide(given: Given): Decision<Memory> {
   if (!target) throw new Error('The task definition was not observed')
   const intent = intentOf(given, target)
   const found = { memory: { pins: target.pins }, rejected: intent.rejected ?? null }
-  if (!service || !health)
+  if (!service || !health) {
     return withFindings(
       { ...found, changes: [{ field: 'service', note: 'will be created' }] },
       create(intent),
     )
+  }
 
   const situation = situationOf(intent, service, health)
   const { unreleased, difference } = situation
@@ -52,11 +53,12 @@ function obstacle(given: Given): Phase {
   const { spec, seen } = given
   const { service, vacancy, wanted } = seen
   const name = spec.serviceName
-  if (vacancy === 'no cluster')
+  if (vacancy === 'no cluster') {
     return stall(
       'ClusterNotFound',
       `There is no cluster ${nameIn(spec.cluster)}. Create it, or check cluster, region and account.`,
     )
+  }
   if (vacancy) return wait('Draining', `An earlier service ${name} is still draining.`, nextLook(given))
   const controller = [service, wanted]
     .map((each) => each?.deploymentController?.type)
@@ -65,11 +67,12 @@ function obstacle(given: Given): Phase {
     const message = `Service ${name} uses the ${controller} deployment controller, which releases by itself. Move it to the ECS controller first.`
     return stall('UnsupportedController', message)
   }
-  if (service?.serviceArn?.split('/').length === 2)
+  if (service?.serviceArn?.split('/').length === 2) {
     return stall(
       'ShortArn',
       `Service ${name} has a short ARN, which cannot be tagged. Migrate it to the long format.`,
     )
+  }
   const changes = service ? createOnlyChanges(wanted, liveSettings(service)) : []
   if (changes.length === 0) return undefined
   const message = `ECS cannot change ${changes.map(describeChange).join('; ')}. Put it back, or declare a service with another name.`
@@ -193,8 +196,9 @@ function serve(situation: Situation): Decision<Memory> {
       progress,
     })
   }
-  if (health.phase === 'down')
+  if (health.phase === 'down') {
     return wait('NoHealthyTasks', `Too few tasks of ${running} are healthy.${why}`, nextLook(situation))
+  }
 
   const idle = health.phase === 'idle'
   const untested = idle && notes.good !== primary.id

@@ -29,8 +29,9 @@ export function causeOf(
   if (alarms.length > 0) return { message: `alarm ${alarms.join(', ')} fired` }
   const words = withoutFullStop(record?.statusReason ?? said ?? 'no reason given')
   const byBreaker = /circuit breaker/i.test(words)
-  if (verdict?.cause && (byBreaker || verdict.faults > 0))
+  if (verdict?.cause && (byBreaker || verdict.faults > 0)) {
     return { message: describeVerdict(verdict), passing: verdict.faults > 0 ? undefined : 'launch' }
+  }
 
   // Failed pulls are announced as failures to place a task too, and their events outlive the stopped tasks.
   const [, complaint] =
@@ -100,8 +101,9 @@ export function aftermath(situation: Situation): Decision<Memory> | undefined {
       ? stall('RollbackFailed', told(`The rollback to ${running} is failing too. ${NEXT}`))
       : stall(FAILED, told(`${seen.wayBack.why}. ${NEXT}`))
   }
-  if (primary.rolloutState === 'FAILED')
+  if (primary.rolloutState === 'FAILED') {
     return stall('RollbackFailed', told(`The rollback to ${running} failed too. ${NEXT}`))
+  }
   if (health.phase === 'rolling') {
     const progress = service.deployments?.map((each) => each.runningCount).join()
     return wait('RollingBack', told(`Returning to ${running}.`), nextLook(situation), { progress })

@@ -15,8 +15,9 @@ import { definitionOf, withDigests, withoutAwsDefaults } from './task-definition
 const WHOLE = /\.(deploymentCircuitBreaker|alarms|earlySuccessCriteria|serviceConnectConfiguration)$/
 
 function chosen(value: unknown, path: string, daemon: boolean): unknown {
-  if (WHOLE.test(path) && isRecord(value))
+  if (WHOLE.test(path) && isRecord(value)) {
     return value.enable || value.enabled || path.endsWith('Breaker') ? value : undefined
+  }
   if (!isRecord(value)) return value === defaultOf(path, daemon) ? undefined : value
   return Object.fromEntries(
     Object.entries(value).map(([name, item]) => [name, chosen(item, `${path}.${name}`, daemon)]),
@@ -37,14 +38,16 @@ function withholdEnvironment({ containerDefinitions = [] }: ReturnType<typeof de
 /** The count is left out, because nothing here shows whether autoscaling owns it. */
 export async function importService(aws: Aws, [cluster = '', serviceName = '']: string[]) {
   const service = await unlessMissing(readService(aws, cluster, serviceName))
-  if (service?.status !== 'ACTIVE')
+  if (service?.status !== 'ACTIVE') {
     throw Halt.stall('NotFound', `There is no service ${serviceName} in cluster ${cluster}.`)
+  }
   const [registered, revision] = await Promise.all([
     readTaskDefinition(aws, service.taskDefinition ?? ''),
     readPrimaryRevision(aws, service),
   ])
-  if (!registered)
+  if (!registered) {
     throw Halt.stall('NotFound', `Service ${serviceName} runs no task definition that can be read.`)
+  }
 
   const tags = tagsToMap(service.tags)
   const { owner, secrets } = markFromTags(tags) ?? {}

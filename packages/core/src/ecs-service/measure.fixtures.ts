@@ -79,8 +79,9 @@ export async function goodReleases(judge, releases) {
     }
     const served = () =>
       scene.tags().join() === 'v2' && (judge !== 'evenkeel' || world.report(web('v2')).state === 'Ready')
-    for (let minutes = 0; minutes < 90 && !served() && !rolledBackAt(); minutes++)
+    for (let minutes = 0; minutes < 90 && !served() && !rolledBackAt(); minutes++) {
       await world.clock.advance(MINUTE)
+    }
     if (rolledBackAt() || world.events.some(({ result }) => result === 'Failed')) tally.rolledBack++
     else if (!served()) tally.unfinished++
     await world.close()

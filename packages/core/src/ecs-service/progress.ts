@@ -16,8 +16,9 @@ export function awaitRollout(situation: Situation): Decision<Memory> {
   const { id, runningCount = 0 } = primary
   const delay = nextLook(situation)
   const shortage = capacityShortage(service, primary.createdAt)
-  if (shortage)
+  if (shortage) {
     return wait('WaitingForCapacity', `ECS is ${shortage}`, delay, { progress: `${id} ${runningCount}` })
+  }
 
   const { serviceDeploymentArn, lifecycleStage, lifecycleHookDetails = [] } = seen.record ?? {}
   const hook = lifecycleHookDetails.find((each) => each.status === 'AWAITING_ACTION')
@@ -25,8 +26,9 @@ export function awaitRollout(situation: Situation): Decision<Memory> {
     const message = `${running} is paused at hook ${hook.hookId}. Call ContinueServiceDeployment on ${serviceDeploymentArn}.`
     return wait('Paused', message, delay, { patient: true })
   }
-  if (lifecycleStage && !SCALING.test(lifecycleStage))
+  if (lifecycleStage && !SCALING.test(lifecycleStage)) {
     return wait('Baking', `${running} is at ECS's stage ${lifecycleStage}.`, delay, { patient: true })
+  }
 
   const tasks = `${runningCount} of ${service.desiredCount} tasks are running`
   const trouble = seen.verdict?.cause ? ` So far, ${describeVerdict(seen.verdict)}.` : ''

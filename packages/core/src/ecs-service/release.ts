@@ -28,11 +28,12 @@ export function holdUp(intent: Intent): Decision<Memory> | undefined {
     const message = `ECR has no ${firstFew(target.missing)}. Nothing is rolled out until it is pushed.`
     return wait('WaitingForImage', message, nextLook(intent))
   }
-  if (!target.name && !target.definition)
+  if (!target.name && !target.definition) {
     return stall(
       'TaskDefinitionNotFound',
       `There is no ACTIVE task definition ${spec.taskDefinitionArn}. Name another.`,
     )
+  }
   if (rejected) return stallOn(rejected)
   const { retry } = memory
   if (retry?.revision !== revision || retry.at <= now || intent.refresh) return undefined
@@ -58,12 +59,13 @@ export function concluded(
   untested: boolean,
 ): Release | undefined {
   if (!attempt) return undefined
-  if (attempt.revision === revision || attempt.deploymentId === primary.id)
+  if (attempt.revision === revision || attempt.deploymentId === primary.id) {
     return ended(
       attempt,
       'Succeeded',
       untested ? `${attempt.summary} (untested, at a count of 0)` : undefined,
     )
+  }
   return attempt.deploymentId ? ended(attempt, 'Superseded') : undefined
 }
 

@@ -89,24 +89,28 @@ export async function readWayBack(context: Context, service: Service): Promise<W
     completed && (notes.good ? completed.id === notes.good : completed.runningCount) ? completed : undefined
   const to = notes.goodDef ?? (revivable && nameIn(revivable.taskDefinition ?? ''))
   const registered = to ? await readTaskDefinition(aws, to) : undefined
-  if (!to || !registered || notes.good === primary?.id)
+  if (!to || !registered || notes.good === primary?.id) {
     return { by: 'nothing', why: 'There is no healthy revision to return to' }
+  }
 
   const arn = `${service.serviceArn?.replace(':service/', ':service-revision/')}/${notes.goodRev}`
   const good = notes.goodRev ? await readServiceRevision(aws, arn) : undefined
   const definition = withDigests(definitionOf(registered), digestsIn(good))
   const [gone] = await missingImages(aws, definition)
-  if (gone)
+  if (gone) {
     return {
       by: 'nothing',
       why: `It was not rolled back, because ${to} needs ${gone}, which ECR no longer has`,
     }
+  }
 
   const [record] = revivable && memory.unstoppable !== primary?.id ? await listRecords(aws, service) : []
-  if (record?.status === 'ROLLBACK_REQUESTED' || record?.status === 'ROLLBACK_IN_PROGRESS')
+  if (record?.status === 'ROLLBACK_REQUESTED' || record?.status === 'ROLLBACK_IN_PROGRESS') {
     return { by: 'waiting' }
-  if (record?.status === 'IN_PROGRESS')
+  }
+  if (record?.status === 'IN_PROGRESS') {
     return { by: 'stopping', to, serviceDeploymentArn: record.serviceDeploymentArn ?? '' }
+  }
   return byUpdating(context, service, { registered, definition, good })
 }
 

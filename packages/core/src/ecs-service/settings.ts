@@ -72,8 +72,9 @@ export function wantedSettings(spec: Spec): Settings {
   if (settings.schedulingStrategy === 'DAEMON') settings.desiredCount = undefined
   settings.placementStrategy &&= settings.placementStrategy.map(inOneSpelling)
   if (settings.launchType) settings.capacityProviderStrategy = []
-  if (settings.serviceConnectConfiguration?.enabled === false)
+  if (settings.serviceConnectConfiguration?.enabled === false) {
     settings.serviceConnectConfiguration = { enabled: false }
+  }
   // ECS has no circuit breaker behind a Classic Load Balancer.
   if (settings.loadBalancers?.some((each) => !each.targetGroupArn)) return settings
   const deploymentCircuitBreaker = { enable: true, rollback: true }
@@ -127,11 +128,12 @@ const IDENTIFIERS = [
 
 /** Each single value by its path, so that whatever AWS fills in beside the declared ones is no difference. */
 export function leavesOf(value: unknown, path = 'service'): Fields {
-  if (isRecord(value) && !OPAQUE.some((name) => path.endsWith(`.${name}`)))
+  if (isRecord(value) && !OPAQUE.some((name) => path.endsWith(`.${name}`))) {
     return Object.assign(
       {},
       ...Object.entries(value).map(([name, item]) => leavesOf(item, `${path}.${name}`)),
     )
+  }
   if (!Array.isArray(value)) return value === undefined ? {} : { [path]: value }
   if (typeof value[0] === 'string') return { [path]: value.toSorted() }
   // Items with no identifier, such as placement strategies, keep their order, which has a meaning.

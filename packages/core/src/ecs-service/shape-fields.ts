@@ -42,8 +42,9 @@ export const structure = <Members extends z.ZodRawShape>(members: Members, requi
   z.strictObject(members).superRefine(
     rules((value: Record<string, unknown>, refuse) => {
       const absent = required.filter((name) => value[name] === undefined)
-      for (const name of absent.length > 0 && withoutEmpties(value) ? absent : [])
+      for (const name of absent.length > 0 && withoutEmpties(value) ? absent : []) {
         refuse([name], 'is required')
+      }
     }),
   )
 

@@ -53,13 +53,15 @@ export const ecsServiceSpec = oneOf(
 ).superRefine(
   rules(({ cluster, region, service, taskDefinition }, refuse) => {
     checkRegion(cluster, region, refuse)
-    if (service?.launchType && service.capacityProviderStrategy?.length)
+    if (service?.launchType && service.capacityProviderStrategy?.length) {
       refuse(['service', 'launchType'], 'cannot be set together with capacityProviderStrategy')
+    }
     if (
       service?.desiredCount != null &&
       !(Number.isInteger(service.desiredCount) && service.desiredCount >= 0)
-    )
+    ) {
       refuse(['service', 'desiredCount'], 'must be a whole number, 0 or more')
+    }
     if (!taskDefinition) return
 
     const containers = taskDefinition.containerDefinitions ?? []
@@ -68,9 +70,11 @@ export const ecsServiceSpec = oneOf(
     if (taskDefinition.family === '') refuse(['taskDefinition', 'family'], 'is required')
     for (const [index, { name, image }] of containers.entries()) {
       if (!image) refuse([...path, index, 'image'], 'is required')
-      if (!name) refuse([...path, index, 'name'], 'is required')
-      else if (containers.findIndex((each) => each.name === name) < index)
+      if (!name) {
+        refuse([...path, index, 'name'], 'is required')
+      } else if (containers.findIndex((each) => each.name === name) < index) {
         refuse([...path, index, 'name'], 'is used twice')
+      }
     }
   }),
 )

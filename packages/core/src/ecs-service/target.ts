@@ -89,8 +89,9 @@ export async function readTarget(context: Context): Promise<Target> {
   const lookUp = context.refresh || remembered?.incomplete === true
   const marked = notes.src === source && (!remembered || remembered.served) ? notes.def : undefined
   const settled = service && !context.deploying && notes.def === nameIn(service.taskDefinition ?? '')
-  if (settled && marked && !lookUp)
+  if (settled && marked && !lookUp) {
     return { name: marked, sum: notes.sum ?? '', source, pins: remembered, missing: [], changes: [] }
+  }
 
   const earlier = lookUp ? {} : { ...remembered?.digests, ...(await readPins(context, marked)) }
   const { found, digests, missing } = await resolveImages(aws, withDigests(written, earlier))
@@ -173,8 +174,9 @@ export async function findRegistered(
     const registered =
       name && !own.some((each) => each.name === name) ? await readTaskDefinition(aws, name) : undefined
     const active = registered?.definition.status === 'ACTIVE'
-    if (active && definitionChanges(definitionOf(registered), definition, aws.account).length === 0)
+    if (active && definitionChanges(definitionOf(registered), definition, aws.account).length === 0) {
       return { name, own }
+    }
   }
   return { own }
 }

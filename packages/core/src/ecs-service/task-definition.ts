@@ -125,8 +125,9 @@ function flatten(value: unknown, path: string, name: string): [string, unknown][
       return simple ? [[at, rest[members[0] ?? ''] ?? '']] : flatten(rest, at, '')
     })
   }
-  if (isRecord(value))
+  if (isRecord(value)) {
     return Object.entries(value).flatMap(([member, item]) => flatten(item, `${path}.${member}`, member))
+  }
   const unordered = UNORDERED.includes(name) && Array.isArray(value)
   return [[path, unordered ? inFixedOrder(value) : value]]
 }

@@ -14,8 +14,9 @@ export function updateFor(changes: Change[], live: Settings): Update {
   const update: Fields = {}
   for (const change of changes) {
     const path = change.field.split('.').slice(1)
-    if (!(fieldOf(change) in update))
+    if (!(fieldOf(change) in update)) {
       update[fieldOf(change)] = structuredClone((live as Fields)[fieldOf(change)])
+    }
     const last = path.pop() as string
     const holder = path.reduce(
       (group, name) => Object.assign(group, { [name]: group[name] ?? {} })[name] as Fields,

@@ -58,8 +58,9 @@ export function resolveImage(aws: Aws, image: EcrImage): Promise<ResolvedImage |
           imageId?.imageTag === id || imageId?.imageDigest === id
         const found = answer?.images?.find(about)
         const failure = answer?.failures?.find(about)
-        if (found?.imageId?.imageDigest)
+        if (found?.imageId?.imageDigest) {
           return { digest: found.imageId.imageDigest, platforms: platformsIn(found.imageManifest) }
+        }
         if (!failure || failure.failureCode === 'ImageNotFound') return undefined
         return new Error(`ECR could not look up ${repository} ${id}: ${failure.failureReason}`)
       })

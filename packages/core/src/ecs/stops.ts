@@ -56,8 +56,9 @@ function explainLaunch({ stoppedReason = '', containers = [] }: Task): Stop {
     containers.find((each) => each.image && stoppedReason.includes(each.image))
   const why = container?.reason ?? stoppedReason
   const message = `${container ? `container ${container.name}` : 'a task'} could not start (${why})`
-  if (/CannotPull/.test(why) && CONFIRMED_MISSING_IMAGE.test(why))
+  if (/CannotPull/.test(why) && CONFIRMED_MISSING_IMAGE.test(why)) {
     return { blame: 'certain', reason: 'ImageMissing', message }
+  }
   if (CONFIRMED_MISSING_SECRET.test(why)) return { blame: 'certain', reason: 'SecretMissing', message }
   return { blame: MAY_HEAL.test(why) ? 'passing' : 'likely', reason: 'TaskFailedToStart', message }
 }

@@ -20,8 +20,9 @@ test('the same files are one version, whatever their order, times, time zone and
   vi.stubEnv('TZ', 'Pacific/Auckland')
   await apply({ files: Object.fromEntries(Object.entries(files).reverse()) })
   for (const each of ['lib', '.git']) await mkdir(join(folder, each))
-  for (const [name, text] of Object.entries({ ...files, '.git/HEAD': 'main' }))
+  for (const [name, text] of Object.entries({ ...files, '.git/HEAD': 'main' })) {
     await writeFile(join(folder, name), text)
+  }
   await utimes(join(folder, 'index.mjs'), 1e9, 1e9)
   await chmod(join(folder, 'lib/a.mjs'), 0o600)
   await apply({ path: folder })

@@ -24,8 +24,9 @@ interface Entry {
 
 export async function readCode(aws: Aws, code: NonNullable<Spec['code']>): Promise<Code> {
   const { files = {}, s3, path } = code
-  if (s3)
+  if (s3) {
     return { input: { S3Bucket: s3.bucket, S3Key: s3.key, S3ObjectVersion: s3.version }, source: hash(s3, 8) }
+  }
   const inline = Object.entries(files).map(([name, text]) => ({ name, content: Buffer.from(text) }))
   const ZipFile = await aws.io(path === undefined ? zip(inline) : readLocal(path))
   const sha256 = digest('sha256', ZipFile, 'base64')

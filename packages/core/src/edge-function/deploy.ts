@@ -50,7 +50,8 @@ export function keepServing(situation: Situation): Decision<Memory> | undefined 
       restores: refused ? [] : difference.changes,
     }),
   )
-  if (edit)
+  if (edit) {
     return { ...edit, memory: { release: memory.release ?? { startedAt: now, summary: 'associations' } } }
+  }
   return refused && memory.release ? awaitDeployed(situation, 'RollingBack') : undefined
 }

@@ -36,8 +36,9 @@ export function whyNot(
   const taken = (by: string) =>
     stall('SlotTaken', `Cannot run on ${describePlace(place)}: ${by}. Detach that, or choose another event.`)
   const other = attachmentsOf(id, config).find((each) => each.slot === slotName(place))
-  if (other && other.functionArn !== functionArn)
+  if (other && other.functionArn !== functionArn) {
     return taken(`${other.functionArn}:${other.version} runs there`)
+  }
   const [rival] = place.eventType.startsWith('viewer') ? (behaviour.FunctionAssociations?.Items ?? []) : []
   return (
     rival &&

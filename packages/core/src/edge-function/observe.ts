@@ -90,8 +90,9 @@ function resourceOf(
   const doomed = spec.code && seen.pending.find((each) => covers(each))
   // Its owner has gone, so any object of the same installation may have it back.
   if (doomed && installationOf(doomed.owner) === installationOf(owner)) return undefined
-  if (doomed)
+  if (doomed) {
     return { mark: { ...bareMark(doomed.owner), ...mark, owner: mark?.owner ?? doomed.owner }, incarnation }
+  }
   if (mark) return { mark, incarnation }
 
   // Lambda does not say when a function was created. One that has lost its tags is known by its versions.

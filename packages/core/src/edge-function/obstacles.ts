@@ -14,11 +14,12 @@ function absence({
   spec: { code, functionName: name, version },
   seen,
 }: Situation): Decision<Memory> | undefined {
-  if (!code && !seen.live)
+  if (!code && !seen.live) {
     return stall(
       'FunctionNotFound',
       `There is no function ${name} in ${EDGE_REGION}. Create it there, or set code.`,
     )
+  }
   const doomed = !code && seen.pending.find((each) => covers(each))
   if (doomed) {
     const message = `${doomed.owner} marked function ${name} for deletion. To keep it, set code, or remove its tag ${doomed.key}.`

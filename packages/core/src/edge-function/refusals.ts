@@ -14,12 +14,14 @@ const ROLE_PATIENCE = 3 * MINUTE
 
 /** A role that is still propagating and one with a wrong trust policy get the same answer. Only time tells. */
 function roleRefusal({ memory, now }: Situation, role: string, error: unknown): Halt | undefined {
-  if (!isAwsError(error, 'refused') || !/cannot be assumed|must be assumable/.test(error.detail))
+  if (!isAwsError(error, 'refused') || !/cannot be assumed|must be assumable/.test(error.detail)) {
     return undefined
+  }
   const since = memory.roleRefused?.role === role ? memory.roleRefused.since : now
   const found = { memory: { roleRefused: { role, since } } }
-  if (now - since < ROLE_PATIENCE)
+  if (now - since < ROLE_PATIENCE) {
     return new Halt(wait('WaitingForRole', `Waiting for role ${role} to propagate.`, 10 * SECOND, found))
+  }
   const who = error.operation === 'UpdateDistribution' ? 'Lambda@Edge' : 'Lambda'
   const message = `${who} has been unable to assume role ${role} for over ${prettyMs(ROLE_PATIENCE)}. Its trust policy must allow sts:AssumeRole to both lambda.amazonaws.com and edgelambda.amazonaws.com.`
   return new Halt(stall('RoleNotAssumable', message, found))
@@ -49,19 +51,21 @@ export function associationRefusal(
 ): Halt | undefined {
   const [named = seen.functionArn] = /arn:[\w-]+:lambda:[\w-]+:\d+:function:[\w-]+/.exec(detail) ?? []
   const [role = Role] = /arn:[\w-]+:iam::\d+:role\/\S+/.exec(detail) ?? []
-  if (/must be in an Active state/.test(detail))
+  if (/must be in an Active state/.test(detail)) {
     return Halt.wait(
       'VersionPending',
       `Waiting for CloudFront to find the function Active: ${detail}`,
       5 * SECOND,
     )
+  }
   if (/Update the IAM policy/.test(detail)) return Halt.stall('AccessDenied', detail)
   // CloudFront checks the whole configuration, other people's functions included.
-  if (named !== seen.functionArn || role !== Role || edit.attach.length === 0)
+  if (named !== seen.functionArn || role !== Role || edit.attach.length === 0) {
     return Halt.stall(
       'DistributionRefused',
       `Distribution ${id} takes no update until this is corrected: ${detail}`,
     )
+  }
   if (/must be assumable/.test(detail)) return undefined
 
   const message = `CloudFront refused version ${version} in distribution ${id}: ${withoutFullStop(detail)}.`

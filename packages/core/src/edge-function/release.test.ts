@@ -104,8 +104,9 @@ describe('a release', () => {
     'cloudfrontSeesRolesLate',
   ])('publishes one version and serves it, with %s', async (name) => {
     const { world, edge, id } = await scene({ switches: { [name]: true } })
-    for (const Comment of name.includes('Throttles') ? ['a', 'b'] : ['a'])
+    for (const Comment of name.includes('Throttles') ? ['a', 'b'] : ['a']) {
       await edge.editDistribution(id, (config) => Object.assign(config, { Comment }))
+    }
     await world.apply([owning({ associations: [on(id)] })])
     expect([edge.running(id), edge.versions()]).toEqual(['1', ['1']])
   })

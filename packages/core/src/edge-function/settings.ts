@@ -30,8 +30,9 @@ export const digestOfSha = (sha256: string | undefined): string => hash(sha256, 
 
 export function compareFunction(spec: Spec, seen: Seen, mark: Mark, memory: Memory): FunctionDifference {
   const { live, code } = seen
-  if (!code)
+  if (!code) {
     return { settings: [], code: [], tags: [], declared: [], notes: { src: undefined, sha: undefined } }
+  }
   const fields = Object.keys(SETTINGS) as (keyof typeof SETTINGS)[]
   const wanted = Object.fromEntries(fields.map((field) => [field, spec[field]]))
   const actual = Object.fromEntries(fields.map((field) => [field, live?.latest[SETTINGS[field]]]))

@@ -99,23 +99,28 @@ export const edgeFunctionSpec = z
   })
   .superRefine(
     rules((spec, refuse) => {
-      if (spec.region && spec.region !== EDGE_REGION)
+      if (spec.region && spec.region !== EDGE_REGION) {
         refuse(['region'], `must be ${EDGE_REGION}, or left out: Lambda@Edge takes functions from there only`)
-      for (const field of ['role', 'runtime', 'handler'] as const)
+      }
+      for (const field of ['role', 'runtime', 'handler'] as const) {
         if (spec.code && !spec[field]) refuse([field], 'is required with code')
+      }
       for (const field of Object.keys(settings) as (keyof typeof settings)[]) {
-        if (!spec.code && spec[field] !== undefined)
+        if (!spec.code && spec[field] !== undefined) {
           refuse([field], 'needs code: without it, another tool owns the function')
+        }
       }
       const slots = (spec.associations ?? []).map(slotName)
       for (const [index, each] of (spec.associations ?? []).entries()) {
-        if (slots.indexOf(slotName(each)) < index)
+        if (slots.indexOf(slotName(each)) < index) {
           refuse(
             ['associations', index],
             'repeats an earlier one: a behaviour takes one function for each event',
           )
-        if (each.includeBody && each.eventType.endsWith('response'))
+        }
+        if (each.includeBody && each.eventType.endsWith('response')) {
           refuse(['associations', index, 'includeBody'], 'is for viewer-request and origin-request only')
+        }
       }
     }),
   )

@@ -96,8 +96,9 @@ class Updater {
       this.updatedAt = aws.clock.now()
     } catch (error) {
       // That CloudFront always takes an update during a deployment is not documented.
-      if (deployed || !isAwsError(error, 'refused') || error.code === 'InvalidLambdaFunctionAssociation')
+      if (deployed || !isAwsError(error, 'refused') || error.code === 'InvalidLambdaFunctionAssociation') {
         throw error
+      }
       throw Halt.wait(
         'DistributionBusy',
         `Distribution ${id} took no update while it was deploying: ${error.detail}`,

@@ -36,8 +36,9 @@ export class Examination {
       ready<object>(`Nothing in AWS was touched. ${why}`, { reason: 'Retained' })
     if (object.deleting && object.spec.suspend === true) return untouched('It was suspended.')
     // The mark stays too, so that a new installation of the same name finds what is its own.
-    if (object.deleting && (await env.host.uninstalling?.(object)))
+    if (object.deleting && (await env.host.uninstalling?.(object))) {
       return untouched('evenkeel is being uninstalled.')
+    }
     try {
       if (ledger.memory.version !== 1) {
         throw Halt.stall('NewerFormat', 'A newer evenkeel wrote this status. Upgrade this one.')
@@ -157,8 +158,9 @@ export class Examination {
     found: Claim,
   ): Promise<Decision<object>> {
     const { kind, env } = this
-    if (!env.preview || !kind.preview || found.standing === 'foreign' || situation.spec.suspend)
+    if (!env.preview || !kind.preview || found.standing === 'foreign' || situation.spec.suspend) {
       return planned
+    }
     const sleep = (ms: number) => new Promise<void>((resolve) => env.clock.after(ms, resolve))
     return kind.preview({ ...situation, aws: aws.for({ writer: {} }), sleep }, planned)
   }

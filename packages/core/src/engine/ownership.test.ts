@@ -141,7 +141,8 @@ test('a mark from a newer release is never misread', async () => {
   await world.apply(api.object())
   await api.aws.tagResource({ resourceArn, tags: { 'evenkeel.dev/mark': 'evenkeel/2@origin=created@.' } })
   world.forget()
-  for (const verb of ['apply', 'remove'])
+  for (const verb of ['apply', 'remove']) {
     expect((await world[verb](api.object())).objects[0].reason).toBe('NewerFormat')
+  }
   expect(world.writes()).toEqual([])
 })

@@ -20,10 +20,12 @@ export function claim(owner: string, spec: CommonSpec, { resource }: Observation
   const live = resource.mark
   const remembered = memory.incarnation === resource.incarnation ? memory.mark : undefined
   const adopted: Mark = { ...fresh, ...live, owner, origin: 'adopted' }
-  if (live?.owner === owner && live.origin)
+  if (live?.owner === owner && live.origin) {
     return { standing: 'ours', mark: { ...live, origin: live.origin } }
-  if (live?.owner === owner)
+  }
+  if (live?.owner === owner) {
     return { standing: remembered ? 'restored' : 'ours', mark: remembered ?? adopted }
+  }
   if (live?.owner && live.owner !== (remembered && memory.predecessor)) {
     const standing = spec.adoptFrom === live.owner ? 'adoptable' : 'foreign'
     return { standing, mark: adopted, owner: live.owner }

@@ -66,8 +66,9 @@ export function enforceDeadline(
   const on = hash([decision.reason, decision.progress], 8)
   const since = waiting?.on === on ? waiting.since : now
   const left = since + deadline + (decision.allowance ?? 0) - now
-  if (left > 0)
+  if (left > 0) {
     return { decision: { ...decision, delay: Math.min(decision.delay, left) }, waiting: { on, since } }
+  }
 
   const overdue =
     decision.overdue?.() ??

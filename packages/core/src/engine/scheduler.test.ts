@@ -25,8 +25,9 @@ test('a key that is asked for while it runs is worked once more, afterwards', as
 
 test('a change starts at once, behind neither checks nor releases', async () => {
   const { scheduler, started } = arrange()
-  for (let index = 0; index < 1000; index++)
+  for (let index = 0; index < 1000; index++) {
     scheduler.enqueue(`key ${index}`, 'lane', index % 2 ? 'check' : 'release')
+  }
   expect(started).not.toContain('key 999')
   scheduler.enqueue('key 999', 'lane', 'change')
   expect(started.at(-1)).toBe('key 999')

@@ -95,8 +95,9 @@ export function withReport(
     }
   }
   const conditions = [condition('Ready', report.state === 'Ready')]
-  if (report.state === 'Reconciling' || report.state === 'Stalled')
+  if (report.state === 'Reconciling' || report.state === 'Stalled') {
     conditions.push(condition(report.state, true))
+  }
   return { ...status, observedGeneration: generation, conditions }
 }
 

@@ -99,8 +99,9 @@ export class Step {
 
     if (decision.type === 'act') return this.act(decision.write)
     if (decision.type === 'ready') return this.arrive(decision, handsOff ? undefined : decision.tidy)
-    if (decision.type === 'stall')
+    if (decision.type === 'stall') {
       return this.end({ ...decision, state: 'Stalled' }, { delay: decision.delay, final: true })
+    }
     return this.end({ ...decision, state: 'Reconciling' }, { delay: decision.delay, final: false })
   }
 

@@ -32,8 +32,9 @@ export async function sweepAccounts(env: Environment, kinds: Kind[]): Promise<Sw
   }
   const declared = host.accounts().flatMap((each) => accountSpec.safeParse(each).data ?? [])
   const outcomes = await Promise.allSettled([{}, ...declared].map(sweepOne))
-  for (const outcome of outcomes)
+  for (const outcome of outcomes) {
     if (outcome.status === 'rejected') result.errors.push(outcome.reason.message)
+  }
   return result
 }
 

@@ -57,8 +57,9 @@ test('a one-shot deletion that cannot find its way to the resource does not repo
     [api.object({ account: 'other' }), account],
     named({ configMapKeyRef: keys }),
     named({ outputRef: { kind: 'Stack', name: 'not-given', key: 'ApiId' } }),
-  ])
+  ]) {
     expect((await world.remove(input)).result).toBe('stalled')
+  }
   expect(exists()).toBe(true)
 })
 

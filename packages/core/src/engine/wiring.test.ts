@@ -176,8 +176,9 @@ test('a throttled account slows no other', async () => {
     call.account === '210987654321' && call.service !== 'sts' ? 'throttle' : undefined,
   )
   world.set(account({ namespaces: ['*'] }))
-  for (let index = 0; index < 120; index++)
+  for (let index = 0; index < 120; index++) {
     world.set(api.object({ account: 'other', apiId: `api${index}` }, `slow-${index}`))
+  }
   await world.clock.advance(MINUTE)
   await world.converge(api.object({ quietPeriod: '0s' }), 'Ready', SECOND)
   expect(api.isCurrent()).toBe(true)

@@ -54,8 +54,9 @@ function keepSpelling(document: Document): void {
   visit(document, {
     Collection(_, __, parents) {
       // Each level is a collection and a pair.
-      if (parents.length > 2 * DEEPEST)
+      if (parents.length > 2 * DEEPEST) {
         throw new Error(`is nested deeper than the limit of ${DEEPEST} levels`)
+      }
     },
     Alias(_, alias, parents) {
       const holdsItself = parents.some((parent) => 'anchor' in parent && parent.anchor === alias.source)

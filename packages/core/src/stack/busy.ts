@@ -31,8 +31,9 @@ export function awaitOperation(situation: Situation, deleting = false): Decision
       SECOND,
     )
   }
-  if (outlook?.doom && token && stack.rollsBack)
+  if (outlook?.doom && token && stack.rollsBack) {
     return cutShort(situation, stack, token.text, outlook.doom, deleting)
+  }
 
   const status = isBusy(stack.status) ? stack.status : (operation?.status ?? '')
   const cause =
@@ -82,8 +83,9 @@ function cutShort(
     token,
     cause: { reason: doom.reason, message: doom.message },
   }
-  if (stack.status === 'UPDATE_IN_PROGRESS')
+  if (stack.status === 'UPDATE_IN_PROGRESS') {
     return act(cancelUpdate(stack, token, doom), { memory: { running } })
+  }
 
   // A create cannot be cancelled. It is left to run, and may yet heal, until there is something better to try.
   const superseded = deleting || memory.again || seen.token?.purpose !== seen.input.revision
@@ -91,8 +93,9 @@ function cutShort(
     const message = `The stack cannot finish being created. ${doom.message}. Change the spec, and it is created anew.`
     return stall(doom.reason, message, { delay: 6 * POLL })
   }
-  if (memory.unabortable !== stack.id)
+  if (memory.unabortable !== stack.id) {
     return act(abortCreate(situation, stack, deleting ? 'delete' : 'clear'))
+  }
   return wait(
     'Creating',
     `Waiting for CloudFormation to give up on creating the stack. ${doom.message}.`,

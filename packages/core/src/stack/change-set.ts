@@ -112,12 +112,13 @@ async function effectOf(
     ? await readChangeSet(aws, ChangeSetId, undefined, `${resource.path}.`)
     : undefined
   if (nested?.state === 'empty') return { changes: [], losses: [], idle: true }
-  if (nested?.state === 'available')
+  if (nested?.state === 'available') {
     return {
       changes: [...changes, ...nested.changes],
       losses: nested.losses,
       idle: nested.idle && nested.changes.length === 0 && (await sameTemplate(aws, physicalId, nested.id)),
     }
+  }
   // What cannot be looked into could be anything.
   return {
     changes,

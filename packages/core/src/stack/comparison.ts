@@ -77,8 +77,9 @@ export async function compare({
 
   const reset = mapChanges('parameters', differences).set
   const Parameters = keys.flatMap((ParameterKey) => {
-    if (Object.hasOwn(input.parameters, ParameterKey))
+    if (Object.hasOwn(input.parameters, ParameterKey)) {
       return { ParameterKey, ParameterValue: input.parameters[ParameterKey] }
+    }
     const keeps = kept.some(([key]) => key === ParameterKey) && !Object.hasOwn(reset, ParameterKey)
     return keeps ? { ParameterKey, UsePreviousValue: true } : []
   })
@@ -162,11 +163,12 @@ function checkParameters(
 ): Trouble | undefined {
   const keys = declarations.map((each) => each.ParameterKey ?? '')
   const stray = Object.keys(parameters).find((key) => !keys.includes(key))
-  if (stray)
+  if (stray) {
     return {
       reason: 'InvalidParameters',
       message: `The template has no parameter ${stray}.${suggest(stray, keys) || ' Remove it from parameters.'}`,
     }
+  }
   const given = { ...stack?.parameters, ...parameters }
   const lacking = keys.filter(
     (key, index) => !Object.hasOwn(given, key) && declarations[index]?.DefaultValue === undefined,

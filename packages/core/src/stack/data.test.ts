@@ -106,8 +106,9 @@ describe.each(BOTH_WAYS)("finishing somebody's failed deletion, with the switche
     const Bucket = failure({ On: 'Delete', Times: 1 })
     await cfn.create(template({ Bucket, Hook: failure({ On: 'Delete', Times: theirs ? 2 : 1 }) }))
     const old = cfn.live()
-    for (const RetainResources of theirs ? [undefined, ['Bucket']] : [undefined])
+    for (const RetainResources of theirs ? [undefined, ['Bucket']] : [undefined]) {
       await cfn.aws.deleteStack({ StackName: 'shop', RetainResources }).then(cfn.settle)
+    }
 
     const allowDestroy = [{ logicalId: 'Hook', physicalId: old.resources.get('Hook').physicalId }]
     const retainOnDelete = theirs ? [] : ['Bucket']

@@ -39,8 +39,9 @@ function sweepOrphans(situation: Situation): Decision<Memory> | undefined {
 /** Not before the stack has been created, or a failed create could not be cleared away. */
 function protect({ spec, memory, seen: { stack } }: Situation): Decision<Memory> | undefined {
   const wanted = spec.terminationProtection ?? (memory.protects ? false : undefined)
-  if (!stack || !isStable(stack.status) || wanted === undefined || wanted === stack.protected)
+  if (!stack || !isStable(stack.status) || wanted === undefined || wanted === stack.protected) {
     return undefined
+  }
   const write = setProtection(stack, wanted)
   return act(write, { changes: write.restores })
 }

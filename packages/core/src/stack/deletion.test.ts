@@ -20,8 +20,9 @@ describe.each(BOTH_WAYS)('with the switches %s', (_, switches) => {
     async (depth) => {
       const { world, cfn, sweepLater } = await open({ switches })
       let resources = site()
-      for (let level = 0; level < depth; level++)
+      for (let level = 0; level < depth; level++) {
         resources = { Inner: cfn.nest(level, resources), Jobs: queue() }
+      }
       const object = of(resources, DELETE)
       await world.apply(object)
       const started = world.clock.now()

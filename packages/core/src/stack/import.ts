@@ -9,10 +9,12 @@ import { isDead, isShell, MASK, readStack, readTemplate, stackNameIn } from './r
 export async function importStack(aws: Aws, [name = '']: string[]) {
   const stack = await readStack(aws, name)
   if (!stack) throw Halt.stall('NotFound', `There is no stack ${name}.`)
-  if (stack.rootId)
+  if (stack.rootId) {
     throw Halt.stall('NestedStack', `Stack ${name} is nested. Import ${stackNameIn(stack.rootId)} instead.`)
-  if (isShell(stack.status) || isDead(stack.status))
+  }
+  if (isShell(stack.status) || isDead(stack.status)) {
     throw Halt.stall('NotFound', `Stack ${name} is ${stack.status}, and has nothing to import.`)
+  }
 
   const owner = stack.tags[OWNER_TAG]
   const spec = {

@@ -49,8 +49,9 @@ export const teardown = (seed) =>
     world.delete(object)
     await world.until(object, 'Deleted')
     const deleted = world.clock.now() - started
-    for (let minutes = 0; minutes < 600 && cfn.functions().length > 0; minutes++)
+    for (let minutes = 0; minutes < 600 && cfn.functions().length > 0; minutes++) {
       await world.clock.advance(MINUTE)
+    }
     const left = cfn.sim().live().length + cfn.distributions() + cfn.functions().length
     return { deleted, swept: world.clock.now() - started, left }
   })

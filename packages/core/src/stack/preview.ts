@@ -54,12 +54,14 @@ async function settled(
 function amend(situation: Previewed, planned: Decision<Memory>, changeSet: ChangeSet): Decision<Memory> {
   const { outputs } = planned
   const changes = [...(planned.changes ?? []), ...changeSet.changes]
-  if (changeSet.state === 'failed')
+  if (changeSet.state === 'failed') {
     return stall('ChangeSetFailed', `The change set failed: ${changeSet.reason}`, { changes })
+  }
   const trouble = objection(situation, changeSet)
   if (trouble) return stallOn(trouble, { changes })
-  if (needsRollback(situation.seen.stack, changeSet))
+  if (needsRollback(situation.seen.stack, changeSet)) {
     return { ...planned, changes: [{ field: 'stack', note: 'will be rolled back first' }, ...changes] }
+  }
   if (changeSet.state === 'empty') {
     const otherWork = planned.type === 'act' && planned.write.reason !== 'Planning'
     return otherWork ? planned : ready(`Stack ${situation.spec.stackName} is up to date.`, { outputs })

@@ -62,12 +62,13 @@ export function propose(situation: Situation, comparison: Comparison): Decision<
 export function review(situation: Situation, attempt: Attempt, changeSet: ChangeSet): Decision<Memory> {
   const { spec, seen, now } = situation
   const { stack, state, input, operation } = seen
-  if (!stack || changeSet.state === 'pending')
+  if (!stack || changeSet.state === 'pending') {
     return wait(
       'Planning',
       `CloudFormation is working out the changes to stack ${spec.stackName}.`,
       pollAfter(situation, attempt.startedAt),
     )
+  }
   const discard = isShell(stack.status) ? deleteShell(stack) : deleteChangeSet(stack, changeSet.id)
   const conclude = (trouble?: Trouble) =>
     act(discard, { memory: { attempt: undefined, again: undefined, verdict: { state, trouble } } })

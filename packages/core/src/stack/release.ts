@@ -22,12 +22,14 @@ export function release(situation: Situation): Decision<Memory> {
   if (isHeldByReplicas(situation)) return awaitSweep(situation)
   const settled = rejected ?? verdict?.trouble
   if (settled) return rest(situation, settled)
-  if (!comparison)
+  if (!comparison) {
     return wait('Planning', 'Reading the stack again.', SECOND, { memory: { rested: undefined } })
+  }
   if (comparison.trouble) return stallForNow(situation, comparison.trouble)
 
-  if (retry && retry.at > now)
+  if (retry && retry.at > now) {
     return wait('RetryingSoon', `Will try again: ${retry.cause}.`, retry.at - now, { patient: true })
+  }
   if (stack && isDead(stack.status)) return clearAway(situation, stack)
   return propose(situation, comparison)
 }
@@ -52,8 +54,9 @@ export function tidyUp(
   if (stack && isShell(stack.status)) return act(deleteShell(stack), found)
   const [stray] = changeSets
   if (!stack || !stray) return undefined
-  if (stray.pending)
+  if (stray.pending) {
     return wait('CleaningUp', 'Waiting to delete a change set that is not needed.', 2 * SECOND, found)
+  }
   return act(deleteChangeSet(stack, stray.id), found)
 }
 

@@ -17,8 +17,9 @@ function problemWith(given: unknown): string | undefined {
   for (const item of [given].flat()) {
     const { data, error } = scalar.safeParse(item)
     if (error) return error.issues[0]?.message
-    if (Array.isArray(given) && data.includes(','))
+    if (Array.isArray(given) && data.includes(',')) {
       return 'has an item with a comma, which CloudFormation would split'
+    }
   }
   return Buffer.byteLength(joined(given)) > LONGEST_VALUE
     ? `must be at most ${LONGEST_VALUE} bytes`

@@ -50,8 +50,9 @@ function outputsOf({ seen: { stack }, planning }: Situation): Findings<Memory>['
 export function isLagging({ memory: { running }, seen, now }: Situation): boolean {
   if (!running) return false
   const { sent } = running
-  if (sent && (sent.stamp === seen.stack?.stamp || sent.head === seen.operation?.head))
+  if (sent && (sent.stamp === seen.stack?.stamp || sent.head === seen.operation?.head)) {
     return now < sent.at + LONGEST_LAG
+  }
   return running.token === seen.token?.text && seen.operation?.status !== seen.stack?.status
 }
 
@@ -73,8 +74,9 @@ function followOperation(situation: Situation): Findings<Memory> {
     }
   }
   if (!token?.ours || ['clear', 'delete'].includes(token.purpose) || !operation) return {}
-  if (!seen.busy && stack?.status !== 'UPDATE_ROLLBACK_FAILED')
+  if (!seen.busy && stack?.status !== 'UPDATE_ROLLBACK_FAILED') {
     return closeOperation(situation, operation, token)
+  }
   if (running || memory.recorded === token.text) return {}
   return { memory: { running: { token: token.text, startedAt: now, summary: 'Started by an earlier run' } } }
 }

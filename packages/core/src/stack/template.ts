@@ -21,8 +21,9 @@ const differing = (a: object = {}, b: object = {}) =>
 export function templateChanges(live: Outline, wanted: Outline): Change[] {
   const changes = differing(live, wanted).flatMap((section) => {
     const [before, after] = [live[section] ?? {}, wanted[section] ?? {}]
-    if (![before, after].every((each) => typeof each === 'object' && !Array.isArray(each)))
+    if (![before, after].every((each) => typeof each === 'object' && !Array.isArray(each))) {
       return { field: `template.${section}`, note: 'changed' }
+    }
     return differing(before, after).map((name) => {
       const properties = differing(before[name]?.Properties as object, after[name]?.Properties as object)
       const edited = properties.length > 0 ? `${properties.join(', ')} changed` : 'changed'

@@ -104,8 +104,9 @@ describe('the sweeper', () => {
 
   test('loses no version of a function that is released more often than it has room for tags', async () => {
     const { world, edge } = await scene()
-    for (let revision = 1; revision <= 12; revision++)
+    for (let revision = 1; revision <= 12; revision++) {
       await world.converge(owning({ code: source(revision) }))
+    }
     expect(Object.keys(edge.tags()).filter((key) => key.includes('pending'))).toHaveLength(8)
     await world.sweep()
     await world.clock.advance(2 * MINUTE)

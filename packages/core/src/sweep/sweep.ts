@@ -61,8 +61,9 @@ class Sweep {
       try {
         return await this.sweepFunction(fn, this.ours((await readFunction(aws, fn.FunctionArn))?.tags))
       } catch (error) {
-        if (!isAwsError(error, 'denied') || error.operation !== 'GetFunction')
+        if (!isAwsError(error, 'denied') || error.operation !== 'GetFunction') {
           return [{ resource: fn.FunctionArn, deleted: false, since: aws.clock.now(), ...failed(error) }]
+        }
         // A policy may rightly keep us from some functions, but not from all.
         if (denials.push(error) === functions.length) throw error
         return []
@@ -90,8 +91,9 @@ class Sweep {
       if (!leftover.deleted) needed.add(mark)
     }
     const TagKeys = marks.filter((mark) => !needed.has(mark)).map((mark) => mark.key)
-    if (TagKeys.length > 0)
+    if (TagKeys.length > 0) {
       await unlessMissing(this.aws.use(lambda).untagResource({ Resource: fn.FunctionArn, TagKeys }))
+    }
     return leftovers
   }
 

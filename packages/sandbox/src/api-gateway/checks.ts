@@ -19,7 +19,8 @@ export function withTags(current: Tags | undefined, added: Tags | undefined): Ta
 
 export function checkVariables(variables: Record<string, string> | undefined): void {
   for (const [name, value] of Object.entries(variables ?? {})) {
-    if (!/^[A-Za-z0-9\-._~:/?#&=, ]*$/.test(value))
+    if (!/^[A-Za-z0-9\-._~:/?#&=, ]*$/.test(value)) {
       badRequest(`Invalid stage variable value for ${name}: ${value}`)
+    }
   }
 }

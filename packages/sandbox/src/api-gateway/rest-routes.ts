@@ -34,8 +34,9 @@ export function routeOperations(place: Place, find: FindApi): Operations<APIGate
     createResource({ parentId, pathPart, ...at }) {
       const { resources } = find(at)
       const path = pathUnder(resources.get(parentId), pathPart)
-      if (resources.all().some((each) => each.path === path))
+      if (resources.all().some((each) => each.path === path)) {
         conflict(`Another resource with the same parent already has this name: ${pathPart}`)
+      }
       const id = place.id(6)
       return resources.put(id, { id, parentId, pathPart, path })
     },

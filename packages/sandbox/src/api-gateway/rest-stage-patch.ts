@@ -49,8 +49,9 @@ function patchMethod(stage: Stage, { op, path = '', value = '' }: PatchOperation
   const [, key, setting] = /^\/(.+\/(?:[A-Z]+|\*))(?:\/(\w+\/\w+))?$/.exec(path) ?? []
   const [field, parse] = METHOD_SETTINGS[setting ?? ''] ?? []
   if (key && op === 'remove' && !setting) {
-    if (!stage.methodSettings?.[key])
+    if (!stage.methodSettings?.[key]) {
       badRequest(`Cannot remove method setting ${key} because there is no method setting for this method`)
+    }
     stage.methodSettings = without(stage.methodSettings, [key])
   } else if (key && op === 'replace' && field && parse) {
     const updated = { ...METHOD_DEFAULTS, ...stage.methodSettings?.[key], [field]: parse(value) }
@@ -78,9 +79,11 @@ function patchCanary(stage: Stage, { op, path = '', value }: PatchOperation): vo
 
 function promote(stage: Stage, { from, path }: PatchOperation): void {
   const canary = stage.canarySettings ?? badRequest('Promotion not available. Canary does not exist.')
-  if (from === '/canarySettings/deploymentId' && path === '/deploymentId')
+  if (from === '/canarySettings/deploymentId' && path === '/deploymentId') {
     stage.deploymentId = canary.deploymentId
-  else if (from === '/canarySettings/stageVariableOverrides' && path === '/variables') {
+  } else if (from === '/canarySettings/stageVariableOverrides' && path === '/variables') {
     stage.variables = { ...stage.variables, ...canary.stageVariableOverrides }
-  } else badRequest(`Invalid copy operation with path: ${path} and from ${from}`)
+  } else {
+    badRequest(`Invalid copy operation with path: ${path} and from ${from}`)
+  }
 }

@@ -32,8 +32,9 @@ export function deploy(
 function checkRouteKeys(api: V2ApiState, { RouteSettings = {} }: Stage): void {
   const keys = api.routes.all().map((route) => route.RouteKey)
   const unknown = Object.keys(RouteSettings).find((key) => !keys.includes(key))
-  if (unknown)
+  if (unknown) {
     fail('NotFoundException', `Unable to find Route by key ${unknown} within the provided RouteSettings`)
+  }
 }
 
 /** Deployments and stages. */

@@ -28,20 +28,24 @@ export function changeSetOperations(registry: Registry): Operations<CloudFormati
   return {
     createChangeSet(input) {
       const { StackName, ChangeSetName: name, ClientToken: clientToken } = input
-      if (!/^[a-zA-Z][-a-zA-Z0-9]{0,127}$/.test(name))
+      if (!/^[a-zA-Z][-a-zA-Z0-9]{0,127}$/.test(name)) {
         invalid(`Value '${name}' at 'changeSetName' failed to satisfy constraint`)
+      }
       const found = registry.find(StackName)
-      if (input.ChangeSetType !== 'CREATE') checkUpdatable(registry.get(StackName))
-      else if (found && found.status !== 'REVIEW_IN_PROGRESS')
+      if (input.ChangeSetType !== 'CREATE') {
+        checkUpdatable(registry.get(StackName))
+      } else if (found && found.status !== 'REVIEW_IN_PROGRESS') {
         invalid(
           `Stack [${StackName}] already exists and cannot be created again with the changeSet [${name}].`,
         )
+      }
       const twin = registry.findChangeSet(name, StackName)
-      if (twin && (!clientToken || twin.request.clientToken !== clientToken))
+      if (twin && (!clientToken || twin.request.clientToken !== clientToken)) {
         fail(
           'AlreadyExistsException',
           `ChangeSet ${name} cannot be created due to a mismatch with existing attribute ClientToken`,
         )
+      }
       if (twin) return { Id: twin.id, StackId: twin.stack.id }
 
       const definition = definitionIn(registry, input, found)
@@ -98,8 +102,9 @@ export function changeSetOperations(registry: Registry): Operations<CloudFormati
     },
     deleteChangeSet({ ChangeSetName, StackName }) {
       const set = registry.findChangeSet(ChangeSetName, StackName)
-      if (set?.status === 'CREATE_PENDING' && set.execution !== 'OBSOLETE')
+      if (set?.status === 'CREATE_PENDING' && set.execution !== 'OBSOLETE') {
         fail('InvalidChangeSetStatusException', `Cannot delete ChangeSet in status ${set.status}`)
+      }
       registry.changeSets = registry.changeSets.filter((each) => each !== set)
     },
   }

@@ -139,10 +139,11 @@ export class ChangeSet {
     const { stack } = this
     const old = stack.resources.get(wanted.logicalId)
     if (!old || old.status === 'CREATE_FAILED') return { ...about(wanted), Action: 'Add' }
-    if (old.type !== wanted.type)
+    if (old.type !== wanted.type) {
       invalid(
         `Update of resource type is not permitted. The new template modifies resource type of the following resources: [${old.logicalId}]`,
       )
+    }
     const retagged = !isDeepStrictEqual(stack.tags, this.tags)
     const Details = changedProperties(old.properties, wanted.properties).map((name) => detailOf(wanted, name))
     if (Details.length === 0 && !retagged && !isAlwaysVisited(old)) return undefined
@@ -172,8 +173,9 @@ export class ChangeSet {
     const set = new ChangeSet(child, { name: this.request.name, nested: true, definition })
     this.children.push(set)
     set.compute()
-    if (set.status === 'FAILED' && !set.empty)
+    if (set.status === 'FAILED' && !set.empty) {
       invalid(`Nested change set ${set.id} was not successfully created: Currently in FAILED.`)
+    }
     return set.id
   }
 }

@@ -33,13 +33,15 @@ export function define(text: string, given: Parameter[], tags: Tags, previous?: 
   for (const [key, { Default, AllowedValues, Type }] of Object.entries(declared)) {
     const { UsePreviousValue, ParameterValue } = given.find((each) => each.ParameterKey === key) ?? {}
     const value = UsePreviousValue ? previous?.parameters[key] : (ParameterValue ?? Default)
-    if (UsePreviousValue && value === undefined)
+    if (UsePreviousValue && value === undefined) {
       invalid(
         `Invalid input for parameter key ${key}. Cannot specify usePreviousValue as true for a parameter key not in the previous template`,
       )
+    }
     if (value === undefined) invalid(`Parameters: [${key}] must have values`)
-    if (AllowedValues?.every((each) => String(each) !== String(value)))
+    if (AllowedValues?.every((each) => String(each) !== String(value))) {
       invalid(`Parameter '${key}' must be one of AllowedValues`)
+    }
     if (Type === 'Number' && Number.isNaN(Number(value))) invalid(`Parameter '${key}' must be a number.`)
     parameters[key] = String(value)
   }

@@ -91,9 +91,11 @@ function abandon(stack: Stack, name: string): void {
   if (!resource?.status.endsWith('IN_PROGRESS')) return
   const child = stack.child(resource)
   if (child) for (const each of child.resources.keys()) abandon(child, each)
-  if (resource.status === 'CREATE_IN_PROGRESS')
+  if (resource.status === 'CREATE_IN_PROGRESS') {
     stack.mark(resource, 'CREATE_FAILED', 'Resource creation cancelled')
-  else stack.mark(resource, 'UPDATE_FAILED', 'Resource update cancelled')
+  } else {
+    stack.mark(resource, 'UPDATE_FAILED', 'Resource update cancelled')
+  }
 }
 
 /** Creates a resource, replaces it, changes it in place or leaves it alone. */
@@ -117,8 +119,9 @@ function* provide(stack: Stack, wanted: Wanted, retagged: boolean): Work {
   // A copy, because the journal holds the old one.
   const resource = { ...old, ...wanted }
   stack.resources.set(logicalId, resource)
-  if (changed.length > 0 || retagged || isAlwaysVisited(old))
+  if (changed.length > 0 || retagged || isAlwaysVisited(old)) {
     yield* attempt(stack, resource, 'UPDATE', modify(stack, resource, old.properties))
+  }
 }
 
 function add(stack: Stack, wanted: Wanted): Resource {
@@ -147,8 +150,9 @@ function* make(stack: Stack, resource: Resource): Work {
 function* modify(stack: Stack, resource: Resource, previous: Properties): Work {
   const child = stack.child(resource)
   if (!child) return yield* providerOf(resource.type).update?.({ ...jobFor(stack, resource), previous }) ?? []
-  if (!(yield* tryUpdate(child, nestedDefinition(stack, resource))))
+  if (!(yield* tryUpdate(child, nestedDefinition(stack, resource)))) {
     throw embedded(child, 'updated. Currently in UPDATE_ROLLBACK_IN_PROGRESS with reason')
+  }
 }
 
 function nestedDefinition({ registry, tags, place }: Stack, resource: Resource): Definition {

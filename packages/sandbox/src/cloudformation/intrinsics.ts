@@ -46,8 +46,9 @@ export function evaluator(template: Template, lookup: Lookup): (value: unknown) 
     const [name = '', parts] = entries[0] ?? []
     const isCall = entries.length === 1 && Object.hasOwn(functions, name)
     // An IAM policy has a `Condition` too, which is an object.
-    if (isCall && (name !== 'Condition' || typeof parts === 'string'))
+    if (isCall && (name !== 'Condition' || typeof parts === 'string')) {
       return functions[name]?.(...[parts].flat())
+    }
     return Object.fromEntries(
       entries.map(([key, each]) => [key, evaluate(each)]).filter(([, each]) => each !== undefined),
     )

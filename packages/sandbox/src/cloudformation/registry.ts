@@ -70,8 +70,9 @@ export class Registry {
   /** A request's token works once. */
   spend(token: string | undefined): void {
     if (token === undefined) return
-    if (!/^[a-zA-Z0-9][-a-zA-Z0-9]{0,127}$/.test(token))
+    if (!/^[a-zA-Z0-9][-a-zA-Z0-9]{0,127}$/.test(token)) {
       invalid(`Value '${token}' at 'clientRequestToken' failed to satisfy constraint`)
+    }
     if (this.tokens.has(token)) fail('TokenAlreadyExistsException', `Token ${token} already exists.`)
     this.tokens.add(token)
   }

@@ -66,8 +66,9 @@ export function* cleanUp(stack: Stack, status: StackStatus): Work {
 function remove(stack: Stack, discarded: Discarded[], { undoing }: Removal): Work<string[]> {
   const byName = new Map(discarded.map((each) => [each.resource.logicalId, each]))
   const dependants = new Map([...byName.keys()].map((name) => [name, [] as string[]]))
-  for (const { resource } of discarded)
+  for (const { resource } of discarded) {
     for (const name of resource.needs) dependants.get(name)?.push(resource.logicalId)
+  }
   return walk(stack.place, {
     after: dependants,
     *start(name) {

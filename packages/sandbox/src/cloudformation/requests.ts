@@ -20,10 +20,11 @@ type Execution = Pick<
 
 export function templateIn(registry: Registry, source: Source, stack?: Stack): string {
   const { TemplateBody, TemplateURL, UsePreviousTemplate } = source
-  if (Buffer.byteLength(TemplateBody ?? '') > LARGEST_BODY)
+  if (Buffer.byteLength(TemplateBody ?? '') > LARGEST_BODY) {
     invalid(
       `1 validation error detected: Value '${TemplateBody}' at 'templateBody' failed to satisfy constraint: Member must have length less than or equal to ${LARGEST_BODY}`,
     )
+  }
   if (TemplateURL && !UsePreviousTemplate) return registry.fetch(TemplateURL)
   const text = UsePreviousTemplate ? stack?.definition?.text : TemplateBody
   return text ?? invalid('Either Template URL or Template Body must be specified.')
@@ -35,8 +36,9 @@ export function definitionIn(registry: Registry, input: Source & Settings, stack
   const text = templateIn(registry, input, stack)
   const definition = define(text, input.Parameters ?? [], tags ?? {}, stack?.definition)
   const needed = capabilityFor(definition.template)
-  if (needed && !input.Capabilities?.some((each) => each === needed || each === 'CAPABILITY_NAMED_IAM'))
+  if (needed && !input.Capabilities?.some((each) => each === needed || each === 'CAPABILITY_NAMED_IAM')) {
     fail('InsufficientCapabilitiesException', `Requires capabilities : [${needed}]`)
+  }
   return definition
 }
 
@@ -46,10 +48,11 @@ export function checkUpdatable({ id, status }: Stack): void {
 
 /** The last checks before a deployment. `stack` is absent if it has yet to be made. */
 export function admit(registry: Registry, stack: Stack | undefined, input: Execution): void {
-  if (stack?.status.endsWith('_FAILED') && !input.DisableRollback)
+  if (stack?.status.endsWith('_FAILED') && !input.DisableRollback) {
     invalid(
       `This stack is currently in a non-terminal [${stack.status}] state. To update the stack from this state, please use the disable-rollback parameter.`,
     )
+  }
   registry.spend(input.ClientRequestToken)
 }
 

@@ -66,9 +66,11 @@ function* revert(stack: Stack, name: string, old: Resource | undefined, skip: st
     stack.resources.delete(name)
   } else if (old && now && (now.updatedAt !== old.updatedAt || now.status !== old.status)) {
     // The update changed it in place.
-    if (skip.includes(skipName(stack, name)))
+    if (skip.includes(skipName(stack, name))) {
       stack.mark(now, 'UPDATE_COMPLETE', 'Resource skipped during UpdateRollback')
-    else yield* attempt(stack, now, 'UPDATE', changeBack(stack, old, now, skip))
+    } else {
+      yield* attempt(stack, now, 'UPDATE', changeBack(stack, old, now, skip))
+    }
   }
   if (old) stack.resources.set(name, old)
 }
@@ -77,6 +79,7 @@ function* changeBack(stack: Stack, old: Resource, now: Resource, skip: string[])
   const child = stack.child(now)
   const job = { ...jobFor(stack, old), previous: now.properties, rollingBack: true }
   if (!child) return yield* providerOf(old.type).update?.(job) ?? []
-  if (!(yield* restore(child, child.reason, skip)))
+  if (!(yield* restore(child, child.reason, skip))) {
     throw embedded(child, 'updated. Currently in UPDATE_ROLLBACK_FAILED with reason')
+  }
 }

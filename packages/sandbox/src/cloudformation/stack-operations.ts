@@ -12,18 +12,21 @@ import type { Work } from './work.ts'
 
 function checkDeletable(stack: Stack, retain: string[]): void {
   const { place, name, status } = stack
-  if (stack.root.protected)
+  if (stack.root.protected) {
     invalid(`Stack [${name}] cannot be deleted while TerminationProtection is enabled`)
+  }
   const busy = status.endsWith('_IN_PROGRESS') && status !== 'REVIEW_IN_PROGRESS'
   const abortable = status === 'CREATE_IN_PROGRESS' && !place.is('createCannotBeAborted')
   if (busy && !abortable) invalid(`Stack [${name}] cannot be deleted while in status ${status}`)
-  if (retain.length > 0 && status !== 'DELETE_FAILED')
+  if (retain.length > 0 && status !== 'DELETE_FAILED') {
     invalid(
       `Invalid operation on stack [${stack.id}]. When you delete a stack, specify which resources to retain only when the stack is in the DELETE_FAILED state.`,
     )
+  }
   const retained = retain.map((logicalId) => stack.resources.get(logicalId))
-  if (retained.some((resource) => !resource || resource.status === 'DELETE_COMPLETE'))
+  if (retained.some((resource) => !resource || resource.status === 'DELETE_COMPLETE')) {
     invalid('The specified resources to retain must be in a valid state.')
+  }
 }
 
 /** What RollbackStack does to a stack that failed with its rollback disabled. */
@@ -39,8 +42,9 @@ export function stackOperations(registry: Registry): Operations<CloudFormation> 
   return {
     createStack(input) {
       const found = registry.find(input.StackName)
-      if (found && found.status !== 'REVIEW_IN_PROGRESS')
+      if (found && found.status !== 'REVIEW_IN_PROGRESS') {
         fail('AlreadyExistsException', `Stack [${input.StackName}] already exists`)
+      }
       const definition = definitionIn(registry, input)
       checkReferences(definition, place)
       admit(registry, found, input)
@@ -64,26 +68,30 @@ export function stackOperations(registry: Registry): Operations<CloudFormation> 
     },
     cancelUpdateStack({ StackName, ClientRequestToken }) {
       const stack = registry.get(StackName)
-      if (stack.status !== 'UPDATE_IN_PROGRESS')
+      if (stack.status !== 'UPDATE_IN_PROGRESS') {
         invalid('CancelUpdateStack cannot be called from current stack status')
+      }
       if (place.is('cancelReplacesToken')) stack.token = ClientRequestToken
       stack.cancelled = true
       stack.enter('UPDATE_ROLLBACK_IN_PROGRESS', 'User Initiated')
     },
     continueUpdateRollback({ StackName, ResourcesToSkip = [], ClientRequestToken }) {
       const stack = registry.get(StackName)
-      if (stack.status !== 'UPDATE_ROLLBACK_FAILED')
+      if (stack.status !== 'UPDATE_ROLLBACK_FAILED') {
         invalid('RollbackUpdatedStack cannot be called from current stack status')
+      }
       const wrong = ResourcesToSkip.filter((name) => !skippable(stack).includes(name))
-      if (wrong.length > 0)
+      if (wrong.length > 0) {
         invalid(`Only the resources in UPDATE_FAILED state can be skipped: [${wrong.join(', ')}]`)
+      }
       registry.spend(ClientRequestToken)
       stack.begin(ClientRequestToken, rollBackUpdate(stack, 'User Initiated', ResourcesToSkip))
     },
     rollbackStack({ StackName, RetainExceptOnCreate = false, ClientRequestToken }) {
       const stack = registry.get(StackName)
-      if (stack.status !== 'CREATE_FAILED' && stack.status !== 'UPDATE_FAILED')
+      if (stack.status !== 'CREATE_FAILED' && stack.status !== 'UPDATE_FAILED') {
         invalid('RollbackStack cannot be called from current stack status')
+      }
       registry.spend(ClientRequestToken)
       registry.outdateChangeSets(stack)
       stack.retainExceptOnCreate = RetainExceptOnCreate

@@ -53,17 +53,20 @@ export function parseTemplate(text: string): Template {
   if (at) invalid(`Template format error: YAML not well-formed. (line ${at.line}, column ${at.col})`)
   const template = plain(document.contents) as Template | undefined
   const resources = Object.entries(template?.Resources ?? {})
-  if (!template || resources.length === 0)
+  if (!template || resources.length === 0) {
     invalid('Template format error: At least one Resources member must be defined.')
-  if (resources.length > MOST_RESOURCES)
+  }
+  if (resources.length > MOST_RESOURCES) {
     invalid(
       `Template format error: Number of resources, ${resources.length}, is greater than maximum allowed, ${MOST_RESOURCES}`,
     )
+  }
   for (const [name, resource] of resources) {
-    if (typeof resource?.Type !== 'string')
+    if (typeof resource?.Type !== 'string') {
       invalid(
         `Template format error: [/Resources/${name}] Every Resources object must contain a Type member.`,
       )
+    }
   }
   return template
 }
@@ -87,8 +90,9 @@ export function inOrder(template: Template): string[] {
   const visit = (name: string, path: string[]) => {
     if (path.includes(name)) invalid(`Circular dependency between resources: [${path.join(', ')}]`)
     if (done.has(name)) return
-    for (const each of dependenciesOf(template, template.Resources[name] as Declaration))
+    for (const each of dependenciesOf(template, template.Resources[name] as Declaration)) {
       visit(each, [...path, name])
+    }
     done.add(name)
   }
   for (const name of Object.keys(template.Resources)) visit(name, [])

@@ -125,8 +125,9 @@ class Distributions {
   }
 
   private create(config: DistributionConfig) {
-    if ([...this.all.values()].some((each) => each.config.CallerReference === config.CallerReference))
+    if ([...this.all.values()].some((each) => each.config.CallerReference === config.CallerReference)) {
       fail('DistributionAlreadyExists', 'The caller reference is associated with another distribution.')
+    }
     this.check(config, { updating: false })
     const state = {
       id: this.newId(),
@@ -142,12 +143,15 @@ class Distributions {
   private update(state: State, config: DistributionConfig) {
     const { place } = this
     const recent = state.changes.filter((at) => at > place.now() - MINUTE)
-    if (place.is('cloudfrontThrottlesUpdates') && recent.length >= UPDATES_A_MINUTE)
+    if (place.is('cloudfrontThrottlesUpdates') && recent.length >= UPDATES_A_MINUTE) {
       fail('Throttling', 'Rate exceeded', 400)
-    if (place.is('cloudfrontRefusesUpdatesInProgress') && state.cancelDeployment)
+    }
+    if (place.is('cloudfrontRefusesUpdatesInProgress') && state.cancelDeployment) {
       fail('IllegalUpdate', 'The distribution cannot be updated while it is being deployed.')
-    if (config.CallerReference !== state.config.CallerReference)
+    }
+    if (config.CallerReference !== state.config.CallerReference) {
       fail('IllegalUpdate', 'The update contains modifications that are not allowed.')
+    }
     this.check(config, { updating: true })
     return this.deploy(state, config)
   }
@@ -174,8 +178,9 @@ class Distributions {
   }
 
   private delete({ id, config, cancelDeployment }: State): undefined {
-    if (config.Enabled || cancelDeployment)
+    if (config.Enabled || cancelDeployment) {
       fail('DistributionNotDisabled', 'The distribution you are trying to delete has not been disabled.')
+    }
     this.all.delete(id)
     this.replicas.release(id)
   }

@@ -66,8 +66,9 @@ export function checkShape(config: DistributionConfig, updating: boolean): void 
   if (!config.DefaultCacheBehavior) fail('InvalidArgument', 'The parameter DefaultCacheBehavior is required.')
   checkQuantities(config)
   for (const behaviour of behavioursOf(config)) {
-    if (updating && !behaviour.LambdaFunctionAssociations)
+    if (updating && !behaviour.LambdaFunctionAssociations) {
       fail('InvalidArgument', 'The parameter Lambda function associations is required.')
+    }
     checkEvents(behaviour)
   }
 }
@@ -75,8 +76,9 @@ export function checkShape(config: DistributionConfig, updating: boolean): void 
 function checkQuantities(value: unknown): void {
   if (typeof value !== 'object' || value === null) return
   const { Quantity, Items = [] } = value as { Quantity?: number; Items?: unknown[] }
-  if (Quantity !== undefined && Quantity !== Items.length)
+  if (Quantity !== undefined && Quantity !== Items.length) {
     fail('InconsistentQuantities', 'The value of Quantity and the size of Items do not match.')
+  }
   Object.values(value).forEach(checkQuantities)
 }
 
@@ -90,8 +92,10 @@ function checkEvents(behaviour: Behaviour): void {
       `The event type of a function association must be unique in the cache behavior. Event type ${twice} cannot be associated with two functions.`,
     )
   }
-  if (functions.length > 0 && lambdas.some((each) => each.EventType?.startsWith('viewer')))
+  if (functions.length > 0 && lambdas.some((each) => each.EventType?.startsWith('viewer'))) {
     refuse('A cache behavior cannot have both CloudFront Functions and Lambda@Edge on viewer events.')
-  if (lambdas.some((each) => each.IncludeBody && each.EventType?.endsWith('response')))
+  }
+  if (lambdas.some((each) => each.IncludeBody && each.EventType?.endsWith('response'))) {
     refuse('The IncludeBody option can only be used with viewer-request or origin-request events.')
+  }
 }

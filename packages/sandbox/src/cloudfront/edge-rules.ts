@@ -30,14 +30,18 @@ export class EdgeRules {
       )
     }
 
-    if (State !== 'Active')
+    if (State !== 'Active') {
       refuse(`The function must be in an Active state. The current state for function ${arn} is ${State}`)
-    if (!isEmpty(version.Environment?.Variables))
+    }
+    if (!isEmpty(version.Environment?.Variables)) {
       refuse(`The function cannot have environment variables. Function: ${arn}`)
-    if (version.Architectures?.includes('arm64'))
+    }
+    if (version.Architectures?.includes('arm64')) {
       refuse('Lambda@Edge does not support functions with an architecture of arm64')
-    if (version.PackageType === 'Image')
+    }
+    if (version.PackageType === 'Image') {
       refuse('Lambda@Edge does not support functions with a repository type of ECR')
+    }
     const feature = unsupportedFeature(version)
     if (feature) refuse(`The function cannot have ${feature}. Function: ${arn}`)
     atMost('memory size is larger than the maximum allowed size', MemorySize, most.memory)
@@ -58,8 +62,9 @@ export class EdgeRules {
         `The function ARN must reference a specific function version. (The ARN must end with the version number.) ARN: ${arn}`,
       )
     }
-    if (account !== this.place.account)
+    if (account !== this.place.account) {
       refuse(`The function must be in the distribution's account. ARN: ${arn}`)
+    }
     try {
       return this.place.get(lambda).function(name).version(number).config
     } catch (error) {

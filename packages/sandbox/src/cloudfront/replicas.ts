@@ -37,8 +37,9 @@ export class Replicas {
     for (const [arn, version] of this.versions) {
       if (except.includes(arn) || !version.holders.has(distribution)) continue
       version.holders.delete(distribution)
-      if (version.holders.size === 0)
+      if (version.holders.size === 0) {
         version.cancelDraining = this.place.after(this.linger(arn), () => this.versions.delete(arn))
+      }
     }
   }
 }

@@ -24,8 +24,9 @@ class Registry {
   constructor(private readonly place: Place) {
     this.operations = {
       createRepository: ({ repositoryName }) => {
-        if (this.repositories.has(repositoryName))
+        if (this.repositories.has(repositoryName)) {
           fail('RepositoryAlreadyExistsException', `The repository '${repositoryName}' already exists`)
+        }
         this.repositories.set(repositoryName, [])
         return { repository: this.describe(repositoryName) }
       },

@@ -24,8 +24,9 @@ export function clusterOperations(registry: Registry): Operations<ECS> {
       return { clusters: found, failures }
     },
     deleteCluster({ cluster }) {
-      if ([...registry.services(cluster).values()].some(({ status }) => status !== 'INACTIVE'))
+      if ([...registry.services(cluster).values()].some(({ status }) => status !== 'INACTIVE')) {
         fail('ClusterContainsServicesException', 'The Cluster cannot be deleted while Services are active.')
+      }
       clusters.delete(lastPart(cluster))
       return { cluster: describe(cluster, 'INACTIVE') }
     },

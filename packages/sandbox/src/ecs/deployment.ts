@@ -80,8 +80,9 @@ export class DeploymentState {
   }
 
   supersede(): void {
-    if (this.record.status?.endsWith('IN_PROGRESS'))
+    if (this.record.status?.endsWith('IN_PROGRESS')) {
       this.conclude('STOPPED', 'Replaced by a newer service deployment.')
+    }
   }
 
   /** Returns the deployment that takes over, if any does. A rollback that fails is not rolled back. */

@@ -26,8 +26,9 @@ class Ecs extends Registry {
   /** Takes away a service's newest tasks, as Fargate Spot does. */
   interrupt(cluster: string, name: string, count = 1): void {
     const { scheduler } = this.service(cluster, name)
-    for (const task of scheduler.live.slice(-count))
+    for (const task of scheduler.live.slice(-count)) {
       task.stop({ stopCode: 'SpotInterruption', reason: 'Your Spot Task was interrupted.' })
+    }
     scheduler.wake(0)
   }
 

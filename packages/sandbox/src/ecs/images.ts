@@ -14,8 +14,9 @@ const IN_ECR = /^\d{12}\.dkr\.ecr\.([\w-]+)\.amazonaws\.com\/(.+)$/
 export function pull(place: Place, image: string, pinned?: string): Pulled | undefined {
   const [, name = '', tag = 'latest', digest = pinned] = REFERENCE.exec(image) ?? []
   const [, region, repository] = IN_ECR.exec(name) ?? []
-  if (!region || !repository)
+  if (!region || !repository) {
     return tag.includes('missing') ? undefined : { digest: digest ?? digestOf(image), traits: tag }
+  }
   const id = digest ? { imageDigest: digest } : { imageTag: tag }
   const stored = place.inRegion(region).get(ecr).find(repository, id)
   return stored && { digest: stored.digest, traits: `${stored.firstTag} ${stored.manifest}` }

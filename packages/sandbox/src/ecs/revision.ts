@@ -70,20 +70,24 @@ function capacityOf(revision: Revision, previous?: Revision): Revision {
 function storedConnect(place: Place, connect?: ServiceConnectConfiguration) {
   if (!connect?.enabled) return undefined
   let { namespace } = connect
-  if (namespace && !namespace.startsWith('arn:'))
+  if (namespace && !namespace.startsWith('arn:')) {
     namespace = place.arn('servicediscovery', `namespace/ns-${digestOf(namespace).slice(-16)}`)
+  }
   const services = connect.services?.map((each) => ({ discoveryName: each.portName, ...each }))
   return { ...connect, namespace, services }
 }
 
 /** Refuses a revision that does not suit its task definition. */
 export function checkFit(revision: Revision, definition: TaskDefinition): void {
-  if (definition.networkMode === 'awsvpc' && !revision.networkConfiguration)
+  if (definition.networkMode === 'awsvpc' && !revision.networkConfiguration) {
     invalid("Network Configuration must be provided when networkMode 'awsvpc' is specified.")
-  if (definition.networkMode !== 'awsvpc' && revision.networkConfiguration)
+  }
+  if (definition.networkMode !== 'awsvpc' && revision.networkConfiguration) {
     invalid('Network Configuration is not valid for the given networkMode of this task definition.')
+  }
   for (const { containerName } of revision.loadBalancers ?? []) {
-    if (!definition.containerDefinitions?.some(({ name }) => name === containerName))
+    if (!definition.containerDefinitions?.some(({ name }) => name === containerName)) {
       invalid(`The container ${containerName} does not exist in the task definition.`)
+    }
   }
 }

@@ -70,15 +70,18 @@ export function rolloutOperations(registry: Registry): Operations<ECS> {
       const { deployment, scheduler } = steered(serviceDeploymentArn)
       const { status } = deployment.record
       if (stopType !== 'ROLLBACK') invalid('The stop type must be ROLLBACK.')
-      if (status === 'IN_PROGRESS') scheduler.abort('stop', 'stopped by user.')
-      else if (status !== 'ROLLBACK_IN_PROGRESS' && !registry.place.is('ecsIgnoresLateStops'))
+      if (status === 'IN_PROGRESS') {
+        scheduler.abort('stop', 'stopped by user.')
+      } else if (status !== 'ROLLBACK_IN_PROGRESS' && !registry.place.is('ecsIgnoresLateStops')) {
         fail('ConflictException', 'The service deployment has already finished.')
+      }
       return { serviceDeploymentArn }
     },
     continueServiceDeployment({ serviceDeploymentArn, hookId, action }) {
       const { deployment, scheduler } = steered(serviceDeploymentArn)
-      if (deployment.describeRecord().lifecycleHookDetails?.[0]?.hookId !== hookId)
+      if (deployment.describeRecord().lifecycleHookDetails?.[0]?.hookId !== hookId) {
         invalid(`The hook ${hookId} is not awaiting action.`)
+      }
       if (action === 'ROLLBACK') scheduler.abort('hook', 'rolled back by a hook.')
       else scheduler.resume()
       return { serviceDeploymentArn }

@@ -149,8 +149,9 @@ export class Scheduler implements Supervisor {
       deployment.notBefore = this.place.now() + backoff
       this.tell(`was unable to place a task. Reason: ${ending.reason}.`)
     }
-    if (ending?.failure !== 'crash' || !this.place.is('ecsBreakerMissesCrashes'))
+    if (ending?.failure !== 'crash' || !this.place.is('ecsBreakerMissesCrashes')) {
       this.countFailure(deployment)
+    }
     this.wake(0)
   }
 
@@ -200,8 +201,9 @@ export class Scheduler implements Supervisor {
     const { desired, configuration } = this
     const stop = (tasks: TaskState[], count = tasks.length) => {
       const reason = `Scaling activity initiated by (deployment ${primary.id})`
-      for (const task of tasks.slice(0, Math.max(0, count)))
+      for (const task of tasks.slice(0, Math.max(0, count))) {
         task.stop({ stopCode: 'ServiceSchedulerInitiated', reason })
+      }
     }
     const own = this.live.filter((task) => task.deployment === primary)
     stop(own.toReversed(), own.length - desired)

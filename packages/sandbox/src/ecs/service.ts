@@ -66,8 +66,9 @@ export class ServiceState {
     const daemon = settings.schedulingStrategy === 'DAEMON'
     if (daemon && settings.desiredCount !== undefined) invalid(DAEMON_HAS_NO_COUNT)
     if (!daemon && settings.desiredCount === undefined) invalid('DesiredCount is missing.')
-    if (asked.launchType && asked.capacityProviderStrategy?.length)
+    if (asked.launchType && asked.capacityProviderStrategy?.length) {
       invalid('Specifying both a launch type and capacity provider strategy is not supported.')
+    }
     this.clientToken = clientToken
     this.tags = withTags([], tags)
     const all: Service = {
@@ -113,17 +114,19 @@ export class ServiceState {
       splitRequest(input)
     const daemon = settings.schedulingStrategy === 'DAEMON'
     if (daemon && rest.desiredCount !== undefined) invalid(DAEMON_HAS_NO_COUNT)
-    if (settings.deploymentController?.type !== 'ECS' && changed.taskDefinition)
+    if (settings.deploymentController?.type !== 'ECS' && changed.taskDefinition) {
       invalid('Unable to update task definition on services with a CODE_DEPLOY deployment controller.')
+    }
 
     const revision = this.complete({ ...primary.revision, ...changed })
     const differing = REVISION_FIELDS.filter(
       (name) => !isDeepStrictEqual(revision[name], primary.revision[name]),
     )
-    if (differing.includes('capacityProviderStrategy') && !forceNewDeployment)
+    if (differing.includes('capacityProviderStrategy') && !forceNewDeployment) {
       invalid(
         'When switching from launch type to capacity provider strategy on an existing service, or making a change to a capacity provider strategy on a service that is already using one, you must force a new deployment.',
       )
+    }
     const deploys =
       forceNewDeployment ||
       differing.some((name) => name !== 'monitoring' || place.is('ecsMonitoringStartsDeployment')) ||
@@ -145,8 +148,9 @@ export class ServiceState {
   delete(force = false): void {
     const { settings } = this.scheduler
     if (this.status !== 'ACTIVE') return
-    if (!force && settings.schedulingStrategy !== 'DAEMON' && this.scheduler.desired > 0)
+    if (!force && settings.schedulingStrategy !== 'DAEMON' && this.scheduler.desired > 0) {
       invalid('The service cannot be stopped while it is scaled above 0.')
+    }
     settings.status = 'DRAINING'
     this.scheduler.wake(10 * SECOND)
   }

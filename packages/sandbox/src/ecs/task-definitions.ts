@@ -54,13 +54,15 @@ function check(input: RegisterTaskDefinitionRequest): void {
   if (input.tags?.length === 0) refuse('Tags can not be empty.')
   if (containerDefinitions.length === 0) refuse('Container list cannot be empty.')
   if (containerDefinitions.some(({ image }) => !image)) refuse('Container.image should not be null or empty.')
-  if (containerDefinitions.every(({ essential }) => essential === false))
+  if (containerDefinitions.every(({ essential }) => essential === false)) {
     refuse("Task definition doesn't have any essential container.")
+  }
   if (!requiresCompatibilities?.includes('FARGATE')) return
   if (networkMode !== 'awsvpc') refuse('Fargate only supports network mode ‘awsvpc’.')
   if (!cpu || !memory) refuse("Fargate requires that 'cpu' and 'memory' be defined at the task level.")
-  if (Number(units(memory)) < 2 * Number(units(cpu)))
+  if (Number(units(memory)) < 2 * Number(units(cpu))) {
     refuse(`No Fargate configuration exists for given values: ${cpu} CPU, ${memory} memory.`)
+  }
 }
 
 export class TaskDefinitions {

@@ -13,8 +13,9 @@ export function aliasOperations(registry: Registry): Operations<Lambda> {
   return {
     createAlias({ FunctionName, Name, FunctionVersion, Description = '', RoutingConfig }) {
       const fn = registry.function(FunctionName)
-      if (!/^(?!\d+$)[\w-]{1,128}$/.test(Name))
+      if (!/^(?!\d+$)[\w-]{1,128}$/.test(Name)) {
         violation('name', Name, 'satisfy the pattern of an alias name')
+      }
       if (fn.aliases.has(Name)) conflict(`Alias already exists: ${fn.arn}:${Name}`)
       const weights = RoutingConfig?.AdditionalVersionWeights ?? {}
       checkDescription(Description)

@@ -37,8 +37,9 @@ export function concurrencyOperations(registry: Registry): Operations<Lambda> {
   }
   const published = ({ FunctionName, Qualifier }: { FunctionName: string; Qualifier: string }) => {
     const fn = registry.function(FunctionName)
-    if (Qualifier === LATEST)
+    if (Qualifier === LATEST) {
       invalid('The function resource provided must be an alias or a published version.')
+    }
     if (!fn.aliases.has(Qualifier) && !fn.versions.has(Qualifier)) {
       notFound(`Cannot find alias arn: ${fn.arn}:${Qualifier}`)
     }
@@ -47,8 +48,9 @@ export function concurrencyOperations(registry: Registry): Operations<Lambda> {
 
   return {
     putProvisionedConcurrencyConfig({ FunctionName, Qualifier, ProvisionedConcurrentExecutions: count }) {
-      if (count < 1)
+      if (count < 1) {
         violation('provisionedConcurrentExecutions', count, 'have value greater than or equal to 1')
+      }
       const fn = registry.function(FunctionName)
       const alias = fn.aliases.get(Qualifier)
       const version = alias?.version ?? Qualifier

@@ -10,8 +10,9 @@ export function checkRouting(fn: LambdaFunction, version: string, weights: Share
   if (!extra) return
   const [other, weight] = extra
   if (more.length > 0) invalid('Number of items in AdditionalVersionWeights cannot be greater than 1')
-  if (weight < 0 || weight > 1)
+  if (weight < 0 || weight > 1) {
     violation('routingConfig.additionalVersionWeights', weight, 'be from 0.0 to 1.0')
+  }
   if (other === version) {
     invalid(
       `Invalid function version ${version}. Function version ${version} is already included in routing configuration.`,

@@ -69,11 +69,12 @@ function* stabilise(job: Job): Work {
   const deadline = job.place.now() + PATIENCE
   yield* until(POLL, () => {
     const [primary] = describe(job).deployments ?? []
-    if (primary?.id !== id || primary?.rolloutState === 'FAILED')
+    if (primary?.id !== id || primary?.rolloutState === 'FAILED') {
       fail(
         'GeneralServiceException',
         "Error occurred during operation 'ECS Deployment Circuit Breaker was triggered'.",
       )
+    }
     if (job.place.now() > deadline) fail('NotStabilized', 'Exceeded attempts to wait')
     return primary?.rolloutState === 'COMPLETED'
   })
