@@ -1,13 +1,10 @@
-import { Fault, switches } from '@evenkeel/sandbox'
+import { Fault } from '@evenkeel/sandbox'
 import { describe, expect, test } from 'vitest'
 import { createWorld, HOUR, MINUTE, SECOND } from '../../../../test/support/index.ts'
+import { BOTH_WAYS } from '../../../../test/support/switches.ts'
 import { createApi, PROTOCOLS } from './apis.fixtures.ts'
 
-const allOn = Object.fromEntries(Object.keys(switches).map((name) => [name, true]))
-const cases = PROTOCOLS.flatMap((protocol) => [
-  [protocol, 'off', {}],
-  [protocol, 'on', allOn],
-])
+const cases = PROTOCOLS.flatMap((protocol) => BOTH_WAYS.map((way) => [protocol, ...way]))
 
 const deploymentsMade = (world) => world.writes().filter((name) => name === 'CreateDeployment').length
 

@@ -1,6 +1,6 @@
-import { switches } from '@evenkeel/sandbox'
 import { describe, expect, test } from 'vitest'
 import { createWorld, MINUTE, SECOND } from '../../../../test/support/index.ts'
+import { BOTH_WAYS } from '../../../../test/support/switches.ts'
 import { createApi } from '../api-deployment/apis.fixtures.ts'
 import {
   createAlarm,
@@ -9,7 +9,6 @@ import {
   warmQuickly,
 } from '../concurrency-alias/functions.fixtures.ts'
 
-const allOn = Object.fromEntries(Object.keys(switches).map((name) => [name, true]))
 const canary = {
   steps: [
     { percent: 7, pause: '2m' },
@@ -49,10 +48,7 @@ const TARGETS = {
   },
 }
 
-const cases = ['warm alias', 'stage'].flatMap((name) => [
-  [name, 'off', {}],
-  [name, 'on', allOn],
-])
+const cases = ['warm alias', 'stage'].flatMap((name) => BOTH_WAYS.map((way) => [name, ...way]))
 
 async function edited(name, switches) {
   const world = await createWorld({ switches })

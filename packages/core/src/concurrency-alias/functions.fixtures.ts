@@ -1,10 +1,7 @@
 import { CloudWatch } from '@aws-sdk/client-cloudwatch'
 import { Lambda } from '@aws-sdk/client-lambda'
-import { lambda, switches } from '@evenkeel/sandbox'
+import { lambda } from '@evenkeel/sandbox'
 import { MINUTE, manifest, SECOND } from '../../../../test/support/world.ts'
-
-export const SWITCHES = Object.keys(switches).filter((name) => name.startsWith('lambda'))
-export const ALL_ON = Object.fromEntries(SWITCHES.map((name) => [name, true]))
 
 export const ROLE = 'arn:aws:iam::123456789012:role/checkout'
 

@@ -1,7 +1,8 @@
 import { importResource } from '@evenkeel/core'
 import { expect, test } from 'vitest'
 import { createWorld, MINUTE } from '../../../../test/support/index.ts'
-import { ALL_ON, createFunction, refusals } from './functions.fixtures.ts'
+import { ALL_ON } from '../../../../test/support/switches.ts'
+import { createFunction, refusals } from './functions.fixtures.ts'
 
 async function scene(options) {
   const world = await createWorld(options)

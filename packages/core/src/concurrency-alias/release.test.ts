@@ -1,7 +1,8 @@
 import { Fault, lambda } from '@evenkeel/sandbox'
 import { describe, expect, test } from 'vitest'
 import { createWorld, MINUTE, SECOND } from '../../../../test/support/index.ts'
-import { ALL_ON, createAlarm, createFunction, refusals } from './functions.fixtures.ts'
+import { ALL_ON, BOTH_WAYS } from '../../../../test/support/switches.ts'
+import { createAlarm, createFunction, refusals } from './functions.fixtures.ts'
 
 const history = (world, object) =>
   world.status(object).history.map(({ revision, result }) => `${revision} ${result}`)
@@ -18,10 +19,7 @@ async function served(switches, spec = { provisionedConcurrency: 4 }) {
   return { world, fn, object }
 }
 
-describe.each([
-  ['off', {}],
-  ['on', ALL_ON],
-])('with the unverified switches %s', (_, switches) => {
+describe.each(BOTH_WAYS)('with the unverified switches %s', (_, switches) => {
   test('new code and a new size arrive with no cold invocation, and Ready follows within a poll', async () => {
     const { world, fn, object } = await served(switches)
     await fn.upload('2')

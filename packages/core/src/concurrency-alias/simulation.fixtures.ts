@@ -1,6 +1,9 @@
+import { switches } from '@evenkeel/sandbox'
 import fc from 'fast-check'
 import { HOUR, MINUTE, openWorld, SECOND } from '../../../../test/support/world.ts'
-import { createAlarm, createFunction, refusals, SWITCHES } from './functions.fixtures.ts'
+import { createAlarm, createFunction, refusals } from './functions.fixtures.ts'
+
+const SWITCHES = Object.keys(switches).filter((name) => name.startsWith('lambda'))
 
 const FIRST_COUNT = 4
 const CANARY = { steps: [10, 50].map((percent) => ({ percent, pause: '30s' })), alarms: ['errors'] }

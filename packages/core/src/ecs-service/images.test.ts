@@ -1,7 +1,8 @@
 import { ecr } from '@evenkeel/sandbox'
 import { describe, expect, test } from 'vitest'
 import { createWorld, MINUTE } from '../../../../test/support/index.ts'
-import { BOTH_WAYS, definition, network, setScene, web } from './scene.fixtures.ts'
+import { BOTH_WAYS } from '../../../../test/support/switches.ts'
+import { definition, network, setScene, web } from './scene.fixtures.ts'
 
 describe.each(BOTH_WAYS)('an ECR tag, with the unverified switches %s', (_, switches) => {
   async function pushed() {

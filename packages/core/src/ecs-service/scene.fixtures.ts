@@ -1,12 +1,6 @@
 import { ECS } from '@aws-sdk/client-ecs'
-import { ecr, ecs, switches } from '@evenkeel/sandbox'
+import { ecr, ecs } from '@evenkeel/sandbox'
 import { MINUTE, manifest } from '../../../../test/support/world.ts'
-
-const ALL_ON = Object.fromEntries(Object.keys(switches).map((name) => [name, true]))
-export const BOTH_WAYS = [
-  ['off', {}],
-  ['on', ALL_ON],
-]
 
 export const network = (...subnets) => ({ awsvpcConfiguration: { subnets, securityGroups: ['sg-1'] } })
 

@@ -2,7 +2,8 @@ import { importResource } from '@evenkeel/core'
 import { Fault } from '@evenkeel/sandbox'
 import { describe, expect, test } from 'vitest'
 import { createWorld, MINUTE, manifest } from '../../../../test/support/index.ts'
-import { BOTH_WAYS, definition, network, setScene, web } from './scene.fixtures.ts'
+import { BOTH_WAYS } from '../../../../test/support/switches.ts'
+import { definition, network, setScene, web } from './scene.fixtures.ts'
 
 const balancer = (name) => ({
   targetGroupArn: `arn:aws:elasticloadbalancing:::targetgroup/${name}`,

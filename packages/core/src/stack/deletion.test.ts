@@ -1,7 +1,8 @@
 import { Lambda } from '@aws-sdk/client-lambda'
 import { describe, expect, test } from 'vitest'
 import { createWorld, HOUR, MINUTE } from '../../../../test/support/index.ts'
-import { BOTH_WAYS, EDGE_ROLE, failure, of, queue, scene, site } from './stacks.fixtures.ts'
+import { BOTH_WAYS } from '../../../../test/support/switches.ts'
+import { EDGE_ROLE, failure, of, queue, scene, site } from './stacks.fixtures.ts'
 
 const DELETE = { deletionPolicy: 'Delete' }
 
@@ -14,7 +15,10 @@ async function open(options = {}) {
   return { world, cfn: scene(world), sweepLater }
 }
 
-describe.each(BOTH_WAYS)('with the switches %s', (_, switches) => {
+describe.each(BOTH_WAYS)('with the switches %s', (_, given) => {
+  // A role that CloudFront has not seen yet fails the first create, and leaves nothing to delete.
+  const switches = { ...given, cloudfrontSeesRolesLate: false }
+
   test.each([0, 2])(
     'an edge function %i stacks deep does not hold up deletion, and is swept later',
     async (depth) => {

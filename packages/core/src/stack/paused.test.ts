@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { createWorld, HOUR } from '../../../../test/support/index.ts'
-import { BOTH_WAYS, failure, of, scene, table, template } from './stacks.fixtures.ts'
+import { BOTH_WAYS } from '../../../../test/support/switches.ts'
+import { failure, of, scene, table, template } from './stacks.fixtures.ts'
 
 const rule = (Name) => ({ Type: 'AWS::Events::Rule', Properties: { Name } })
 const Bad = failure({ Seconds: 30 })

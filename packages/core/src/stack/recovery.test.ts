@@ -2,7 +2,8 @@ import { StackStatus } from '@aws-sdk/client-cloudformation'
 import { ECS } from '@aws-sdk/client-ecs'
 import { describe, expect, test } from 'vitest'
 import { createWorld, HOUR, MINUTE } from '../../../../test/support/index.ts'
-import { BOTH_WAYS, failure, of, queue, scene, service, table, template } from './stacks.fixtures.ts'
+import { BOTH_WAYS } from '../../../../test/support/switches.ts'
+import { failure, of, queue, scene, service, table, template } from './stacks.fixtures.ts'
 
 async function open(options = {}) {
   const world = await createWorld(options)

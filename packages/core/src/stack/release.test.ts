@@ -6,8 +6,8 @@ import { ecr } from '@evenkeel/sandbox'
 import { describe, expect, test } from 'vitest'
 import { createFolder } from '../../../../test/support/folder.ts'
 import { createWorld, HOUR, MINUTE } from '../../../../test/support/index.ts'
+import { BOTH_WAYS } from '../../../../test/support/switches.ts'
 import {
-  BOTH_WAYS,
   failure,
   OWNER,
   of,

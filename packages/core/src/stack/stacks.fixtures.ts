@@ -117,9 +117,3 @@ export function scene(world, name = 'shop') {
       world.sandbox.inspect(cloudfront).operations.listDistributions({}).DistributionList.Quantity,
   }
 }
-
-/** Every switch for unverified CloudFormation behaviour off, and then on. */
-export const BOTH_WAYS = [false, true].map((on) => [
-  on ? 'on' : 'off',
-  Object.fromEntries(Object.keys(cloudFormation.switches).map((name) => [name, on])),
-])
