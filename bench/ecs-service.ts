@@ -2,6 +2,7 @@ import '../test/support/isolate.ts'
 import { goodReleases, timeToRollBack } from '../packages/core/src/ecs-service/measure.fixtures.ts'
 import { setScene, web } from '../packages/core/src/ecs-service/scene.fixtures.ts'
 import { MINUTE, openWorld } from '../test/support/world.ts'
+import { median, row, table } from './support/measure.ts'
 
 // npm run bench -- ecs-service [GOOD_RELEASES]
 
@@ -11,20 +12,13 @@ const FLEET = 1000
 const JUDGES = ['evenkeel', 'default', 'eager']
 const IMAGES = { crash: 'Crashing', unhealthy: 'Unhealthy', missing: 'Unpullable' }
 
-const row = (...cells) => console.log(`| ${cells.join(' | ')} |`)
-function heading(title, ...cells) {
-  console.log(`\n${title}\n`)
-  row(...cells)
-  row(...cells.map(() => '---'))
-}
-
 async function medianSeconds(judge, tag, count) {
   const times = []
   for (let seed = 1; seed <= SEEDS; seed++) times.push(await timeToRollBack(judge, tag, count, seed))
-  return Math.round(times.sort((a, b) => a - b)[(SEEDS - 1) / 2] / 1000)
+  return Math.round(median(times) / 1000)
 }
 
-heading(
+table(
   `Simulated seconds from a bad apply to the start of its rollback, median of ${SEEDS} seeds`,
   ...['Image', 'Tasks', 'evenkeel', 'Default breaker', 'Most eager breaker', 'Default / evenkeel'],
 )
@@ -36,13 +30,13 @@ for (const [tag, name] of Object.entries(IMAGES)) {
   }
 }
 
-heading(`${RELEASES} simulated good releases`, 'Judge', 'Rolled back', 'Never served')
+table(`${RELEASES} simulated good releases`, 'Judge', 'Rolled back', 'Never served')
 for (const judge of JUDGES) {
   const { rolledBack, unfinished } = await goodReleases(judge, RELEASES)
   row(judge, rolledBack, unfinished)
 }
 
-heading('Calls for unchanged services in one cluster', 'Run', 'Services', 'Calls')
+table('Calls for unchanged services in one cluster', 'Run', 'Services', 'Calls')
 const world = await openWorld()
 await setScene(world)
 const fleet = Array.from({ length: FLEET }, (_, index) =>
@@ -56,5 +50,5 @@ for (const object of fleet) world.set(object)
 await world.clock.advance(3 * MINUTE)
 world.forget()
 await world.clock.advance(10 * MINUTE)
-row('Each minute of the loop', FLEET, world.calls().length / 10)
+row('Each minute of the loop', FLEET, String(world.calls().length / 10))
 await world.close()

@@ -1,10 +1,11 @@
 import '../test/support/isolate.ts'
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { stringify } from 'yaml'
 import { COMMAND, ROOT } from '../test/support/command.ts'
 import { openLiveWorld } from '../test/support/live.ts'
+import { temporaryFolder } from '../test/support/temporary.ts'
 import { fleetOf, KINDS, NO_DELAYS } from './support/fleet.ts'
 import { figure, heading, measure, medianOf, row } from './support/measure.ts'
 import { openOperated } from './support/operated.ts'
@@ -12,7 +13,7 @@ import { openOperated } from './support/operated.ts'
 // npm run bench -- kinds [KIND]
 
 const only = process.argv[2]
-const folder = mkdtempSync(join(tmpdir(), 'evenkeel-bench-'))
+const { folder } = temporaryFolder('bench')
 const node = (args, options) => measure(process.execPath, args, { cwd: ROOT, ...options })
 const viaLibrary = (code) => ['--input-type=module', '-e', `import * as evenkeel from 'evenkeel'; ${code}`]
 
@@ -62,7 +63,7 @@ async function operated(make) {
   const objects = [await make(await fleetOf(cluster.world))].flat()
   const operator = await cluster.startOperator()
   // The API server holds back the first writes to a kind that is only seconds old.
-  await new Promise((resolve) => setTimeout(resolve, 4000))
+  await sleep(4000)
   const started = performance.now()
   await cluster.create(objects)
   await cluster.allReady(operator, objects.length)
@@ -84,4 +85,3 @@ for (const [kind, size, make] of inputs) {
   const [first, second] = [await oneShot(make, library), await oneShot(make, command)]
   row(kind, size, first.cell, second.cell, await operated(make), second.calls)
 }
-rmSync(folder, { recursive: true })

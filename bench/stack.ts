@@ -1,19 +1,12 @@
 import '../test/support/isolate.ts'
 import { largeStack, teardown, timeToFix } from '../packages/core/src/stack/measure.fixtures.ts'
+import { median, row, table } from './support/measure.ts'
 
 const SEEDS = [1, 2, 3, 4, 5]
 
 const minutes = (ms) => (ms / 60_000).toFixed(1)
-const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)]
 const spread = (values) =>
   `${minutes(median(values))} (${minutes(Math.min(...values))} to ${minutes(Math.max(...values))})`
-const row = (...cells) => console.log(`| ${cells.join(' | ')} |`)
-
-function heading(title, ...columns) {
-  console.log(`\n${title}\n`)
-  row(...columns)
-  row(...columns.map(() => '---'))
-}
 
 async function overSeeds(measure) {
   const results = []
@@ -29,7 +22,7 @@ const CASES = [
   ['off', { tasks: 4, breaker: false }],
 ]
 
-heading(
+table(
   `Simulated minutes from pushing a crashing image: the median and range of ${SEEDS.length} seeds.`,
   'Circuit breaker',
   'Tasks',
@@ -54,7 +47,7 @@ for (const [name, setting] of CASES) {
   )
 }
 
-heading(
+table(
   'Deleting a stack with a distribution and an edge function, in simulated minutes.',
   'Stack gone',
   'Function swept',
@@ -67,5 +60,5 @@ row(
   teardowns.reduce((sum, each) => sum + each.left, 0),
 )
 
-heading('One-shot runs on a stack of 500 resources behind a URL.', 'Run', 'Result', 'AWS calls')
+table('One-shot runs on a stack of 500 resources behind a URL.', 'Run', 'Result', 'AWS calls')
 for (const { name, result, calls } of await largeStack(500)) row(name, result, calls)

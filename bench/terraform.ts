@@ -1,8 +1,8 @@
 import '../test/support/isolate.ts'
 import { once } from 'node:events'
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { writeFileSync } from 'node:fs'
 import { createServer, request } from 'node:http'
-import { devNull, tmpdir } from 'node:os'
+import { devNull } from 'node:os'
 import { join } from 'node:path'
 import { ECS } from '@aws-sdk/client-ecs'
 import { stringify } from 'yaml'
@@ -11,6 +11,7 @@ import { condaPrograms } from '../packages/sandbox/src/kubernetes/programs.ts'
 import { environmentFor } from '../packages/sandbox/src/sandbox.ts'
 import { COMMAND } from '../test/support/command.ts'
 import { startMoto } from '../test/support/moto.ts'
+import { temporaryFolder } from '../test/support/temporary.ts'
 import { manifest } from '../test/support/world.ts'
 import { heading, measure, medianOf, row } from './support/measure.ts'
 
@@ -140,7 +141,7 @@ const counted = (run) =>
 
 heading('A plan with nothing to do', 'Tool', 'Calls', 'Seconds', 'Peak MiB')
 for (const [name, [configuration, declare]] of Object.entries(WORK)) {
-  const cwd = mkdtempSync(join(tmpdir(), 'evenkeel-bench-'))
+  const { folder: cwd } = temporaryFolder('bench')
   const terraform = (...args) => measure(join(bin, 'terraform'), args, { cwd, env })
   const evenkeel = (...args) =>
     measure(process.execPath, [COMMAND, ...args, '-f', 'objects.yaml'], { cwd, env })
@@ -159,7 +160,6 @@ for (const [name, [configuration, declare]] of Object.entries(WORK)) {
   row(name, 'Terraform', theirs.calls, theirs.seconds, theirs.mib)
   row('', 'evenkeel', ours.calls, ours.seconds, ours.mib)
   row('', 'ratio', theirs.calls / ours.calls, theirs.seconds / ours.seconds, theirs.mib / ours.mib)
-  rmSync(cwd, { recursive: true })
 }
 proxy.close().closeAllConnections()
 await moto.stop()

@@ -63,6 +63,8 @@ export async function measure(program, args, { env = {}, cwd = undefined, status
 export const percentile = (values, share) =>
   values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1]
 
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1]
+
 /** The run with the median time. */
 export async function medianOf(runs, run) {
   const results = []
@@ -74,6 +76,12 @@ export const figure = (value) =>
   typeof value === 'number' && !Number.isInteger(value) ? String(Number(value.toPrecision(3))) : String(value)
 
 export const row = (...cells) => console.log(`| ${cells.map(figure).join(' | ')} |`)
+
+/** A heading under a title, for a benchmark that prints several tables. */
+export function table(title, ...cells) {
+  console.log(`\n${title}\n`)
+  heading(...cells)
+}
 
 export function heading(...cells) {
   row(...cells)

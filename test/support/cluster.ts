@@ -1,5 +1,4 @@
-import { cpSync, mkdtempSync, readFileSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { cpSync, existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { reportOf } from '@evenkeel/core/hosting'
@@ -9,6 +8,7 @@ import { Daemon } from '../../packages/sandbox/src/kubernetes/daemon.ts'
 import { renderChart } from '../../scripts/helm.ts'
 import { ROOT } from './command.ts'
 import { openLiveWorld } from './live.ts'
+import { temporaryFolder } from './temporary.ts'
 
 /** Waits, in real time, until the probe gives something. */
 export async function eventually(probe, limit = 60_000, every = 100) {
@@ -23,10 +23,11 @@ export async function eventually(probe, limit = 60_000, every = 100) {
 function unpackImage() {
   const dockerfile = readFileSync(join(ROOT, 'Dockerfile'), 'utf8')
   const [, from, to] = /^COPY --from=build \/source\/(\S+) (\S+)$/m.exec(dockerfile)
-  const folder = mkdtempSync(join(tmpdir(), 'evenkeel-image-'))
+  if (!existsSync(join(ROOT, from))) throw new Error(`There is no ${from}. Run: npm run build`)
+  const { folder, remove } = temporaryFolder('image')
   cpSync(join(ROOT, from), join(folder, to), { recursive: true })
   const [, ...args] = JSON.parse(/^ENTRYPOINT (.*)$/m.exec(dockerfile)[1])
-  return { folder, args: args.map((each) => (each.startsWith(to) ? join(folder, each) : each)) }
+  return { remove, args: args.map((each) => (each.startsWith(to) ? join(folder, each) : each)) }
 }
 
 /**
@@ -34,8 +35,8 @@ function unpackImage() {
  * arguments, under the chart's ServiceAccount.
  */
 export async function openCluster(sandboxOptions) {
-  const [plane, world] = await Promise.all([startCluster(ROOT, console.log), openLiveWorld(sandboxOptions)])
   const image = unpackImage()
+  const [plane, world] = await Promise.all([startCluster(ROOT, console.log), openLiveWorld(sandboxOptions)])
   const operators = []
   const { kubectl } = plane
   const pathOf = ({ kind, metadata }) => ['-n', metadata.namespace ?? 'default', `${kind}/${metadata.name}`]
@@ -94,14 +95,22 @@ export async function openCluster(sandboxOptions) {
   }
 
   return {
-    ...{ plane, world, kubectl, apply, get, until, install, createNamespace, pathOf },
+    plane,
+    world,
+    kubectl,
+    apply,
+    get,
+    until,
+    install,
+    createNamespace,
+    pathOf,
     async stopOperators() {
       await Promise.all(operators.splice(0).map((each) => each.stop('SIGKILL')))
     },
     async close() {
       await this.stopOperators()
       await Promise.all([plane.stop(), world.close()])
-      rmSync(image.folder, { recursive: true })
+      image.remove()
     },
   }
 }
