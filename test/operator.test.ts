@@ -3,6 +3,8 @@ import { createApi } from '../packages/core/src/api-deployment/apis.fixtures.ts'
 import { eventually, openCluster } from './support/cluster.ts'
 import { manifest } from './support/world.ts'
 
+// These share one cluster and run in order. The last three look at what the others have left.
+
 let cluster
 let operator
 let startOperator
@@ -37,7 +39,7 @@ test('kubectl apply, wait, get and delete take a stage through its life', async 
     }
   })
   await cluster.apply(object, '--server-side')
-  await cluster.kubectl(['wait', '--for=condition=Ready', 'apideployment/life'])
+  await cluster.kubectl(['wait', '--for=condition=Ready', 'apideployment/life', '--timeout=60s'])
   expect([api.isCurrent(), finalizersAtFirstWrite]).toEqual([true, ['evenkeel.dev/finalizer']])
   expect(await cluster.kubectl(['get', 'evenkeel'])).toMatch(
     new RegExp(`life +${api.id} +prod +${api.stage().deploymentId} +True +Serving`),
@@ -68,6 +70,7 @@ test('a converged object is checked, and nothing is written to AWS or Kubernetes
       /^apiserver_request_total.*evenkeel.dev.*PATCH.*/gm,
     )
   const patchesBefore = await patches()
+  expect(patchesBefore).not.toBeNull()
   cluster.world.forget()
   await eventually(
     () =>

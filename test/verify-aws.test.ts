@@ -3,9 +3,15 @@ import { CloudFormation } from '@aws-sdk/client-cloudformation'
 import { CloudFront } from '@aws-sdk/client-cloudfront'
 import { ECS } from '@aws-sdk/client-ecs'
 import { Lambda } from '@aws-sdk/client-lambda'
+import { kinds } from '@evenkeel/core/hosting'
 import { expect, onTestFinished, test } from 'vitest'
+import { scenarios } from '../scripts/verify-aws/scenarios.ts'
 import { evenkeel, ROOT, run } from './support/command.ts'
 import { openLiveWorld } from './support/live.ts'
+
+test('every kind has a scenario', () => {
+  expect(Object.keys(scenarios).sort()).toEqual(kinds.map(({ name }) => name).sort())
+})
 
 test('the real-account command checks the account, runs every scenario, and leaves nothing, in the sandbox', async () => {
   const world = await openLiveWorld({ speed: 100_000 })

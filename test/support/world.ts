@@ -1,5 +1,5 @@
 import { apply, plan, Reconciler, remove, sweep } from '@evenkeel/core'
-import { kinds } from '@evenkeel/core/hosting'
+import { ENGINE_IAM, kinds } from '@evenkeel/core/hosting'
 import { startSandbox, VirtualClock } from '@evenkeel/sandbox'
 
 export const SECOND = 1000
@@ -136,12 +136,11 @@ export async function openWorld({ engine = {}, kind = undefined, ...sandboxOptio
   return world
 }
 
-/** What the engine itself may call, whatever the kind. */
-const ENGINE_ACTIONS = ['sts:GetCallerIdentity', 'sts:AssumeRole', 'cloudformation:DescribeStacks']
-
 function checkCalls(calls, only) {
   const statements = kinds.filter(({ name }) => (only ?? name) === name).flatMap(({ iam }) => iam)
-  const allowed = new Set([...ENGINE_ACTIONS, ...statements.flatMap((each) => each.actions)])
+  const actions = [...ENGINE_IAM, ...statements].flatMap((each) => each.actions)
+  // AWS asks no permission of a caller who wants to know who it is.
+  const allowed = new Set(['sts:GetCallerIdentity', ...actions])
   for (const { action, operation, outcome } of calls) {
     if (!allowed.has(action)) throw new Error(`${operation} needs ${action}, which the policy lacks`)
     if (outcome === 'SandboxBug') throw new Error(`The sandbox crashed on ${operation}`)

@@ -53,4 +53,4 @@ test('moto takes an alias from creation through a canary and a pin to deletion',
   expect(await served({ version: 1 })).toEqual(['1', {}])
   expect((await remove(object(), options)).objects[0]).toMatchObject({ state: 'Deleted' })
   expect((await aws.listAliases({ FunctionName })).Aliases).toEqual([])
-}, 120_000)
+})

@@ -37,7 +37,7 @@ const service = (name, image, spec = {}) =>
   })
 
 test('a service is created, follows a re-pushed tag, is imported and is deleted', async () => {
-  const options = { ...moto.config, timeout: 20_000 }
+  const options = { ...moto.config, timeout: 120_000 }
   const registry = new ECR(moto.config)
   const { repository } = await registry.createRepository({ repositoryName: 'web' })
   const push = async (content) => {

@@ -8,4 +8,4 @@ test('per-commit environments come and go, through restarts and reused names, an
   expect(run.teardowns).toHaveLength(12)
   expect(run.reclaimed).toBeGreaterThan(0)
   expect(run.teardowns.filter(({ took, deployment }) => took > deployment + 15 * SECOND)).toEqual([])
-}, 60_000)
+})

@@ -19,4 +19,4 @@ test('moto takes a function from creation through a release to the sweep', async
   await remove([owning()], moto.config)
   expect((await sweep(moto.config)).leftovers).toMatchObject([{ deleted: true }])
   expect((await lambda.listFunctions({})).Functions).toEqual([])
-}, 120_000)
+})
