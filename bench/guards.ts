@@ -14,12 +14,22 @@ const FAULTS = [
   },
   {
     fault: 'A stage is Ready before it is repointed',
-    edit: ['api-deployment/decide.ts', 'repoint || settings.stage.length > 0', 'false'],
+    edit: ['api-deployment/decide.ts', 'update(situation, stage, goal) ??', ''],
     tests: [HISTORIES, 'ApiDeployment'],
   },
   {
     fault: 'A service is Ready while it rolls out',
     edit: ['ecs-service/decide.ts', 'watchRollout(situation) ??', ''],
+    tests: [HISTORIES, 'EcsService'],
+  },
+  {
+    fault: 'A service is not rolled back',
+    edit: ['ecs-service/decide.ts', 'rollBack(situation) ??', ''],
+    tests: [HISTORIES, 'EcsService'],
+  },
+  {
+    fault: "A service's drift is not corrected",
+    edit: ['ecs-service/decide.ts', 'difference.settings.length === 0) return', 'true) return'],
     tests: [HISTORIES, 'EcsService'],
   },
   {
@@ -65,6 +75,16 @@ const FAULTS = [
     fault: 'A write is repeated while reads lag',
     edit: ['engine/restraint.ts', 'memory.receipts?.[idOf(write)] ?? 0', '0'],
     tests: ['aws/aws', 'lag'],
+  },
+  {
+    fault: 'A converged status is written every ten minutes',
+    edit: ['engine/step.ts', 'settled: true,', 'settled: true, tick: Math.floor(env.clock.now() / 600_000),'],
+    tests: [HISTORIES, 'Stack'],
+  },
+  {
+    fault: 'Retain deletes',
+    edit: ['engine/ownership.ts', 'if (deletes && !heir)', 'if (!heir)'],
+    tests: [HISTORIES, 'ConcurrencyAlias'],
   },
   {
     fault: 'Messages keep their secrets',

@@ -1,3 +1,5 @@
+import { CloudFormation } from '@aws-sdk/client-cloudformation'
+import { importResource } from '@evenkeel/core'
 import { Fault } from '@evenkeel/sandbox'
 import { expect, test } from 'vitest'
 import { subjects } from './promises/subjects.ts'
@@ -50,5 +52,42 @@ test.each(subjects)(
     expect(JSON.stringify(world.calls())).toContain('hunter2')
     expect(JSON.stringify(shown)).toContain('Invalid value \\"(hidden)')
     expect(JSON.stringify([shown, world.events]).match(/.{0,150}hunter2.{0,20}/)?.[0]).toBeUndefined()
+  },
+)
+
+/** The kinds whose imports hold free text, and what names their resource. */
+const IDENTIFIERS = {
+  ApiDeployment: ({ apiId, stage }) => [apiId, stage],
+  EcsService: ({ cluster, serviceName }) => [cluster, serviceName],
+  Stack: ({ stackName }) => [stackName],
+}
+
+test.each(subjects.filter(({ name }) => name in IDENTIFIERS))(
+  'a secret that $name was given by an earlier run shows in no later plan, nor in an import unless asked for',
+  async ({ kind, arrange }) => {
+    const world = await createWorld()
+    const scene = await arrange(world)
+    const planted = (variable) =>
+      scene.object(1, { vars: [{ name: 'KEY', ...variable }], ...PLANT[kind](scene.object(1).spec) })
+    const object = planted({ valueFrom: { secretKeyRef: { name: 'keys', key: 'key' } } })
+    expect((await world.apply(object, { vars: { KEY: 'hunter2' } })).result).toBe('done')
+    // Whatever others have done since.
+    if (kind === 'Stack') {
+      await world.client(CloudFormation).updateStack({
+        StackName: object.spec.stackName,
+        TemplateBody: TEMPLATE.replace('Topic:', 'Other:'),
+        Parameters: [{ ParameterKey: 'Key', UsePreviousValue: true }],
+      })
+      await world.clock.advance(5 * MINUTE)
+    }
+
+    const plan = await world.plan(planted({ value: 'plain' }))
+    expect(plan.result).toBe('changes')
+    expect(JSON.stringify(plan)).not.toContain('hunter2')
+
+    const read = (options) =>
+      world.clock.run(importResource(kind, IDENTIFIERS[kind](object.spec), { ...world.options, ...options }))
+    await expect(read()).rejects.toThrow('--show-secrets')
+    expect(JSON.stringify(await read({ showSecrets: true }))).toContain('hunter2')
   },
 )

@@ -1,11 +1,12 @@
 import { apply, InvalidInput, type ObjectResult, plan, readManifests, remove } from '@evenkeel/core'
-import { describeChange, duration } from '@evenkeel/core/hosting'
+import { describeChange, duration, VARIABLE_NAME } from '@evenkeel/core/hosting'
 import { labelOf, showProgress } from './progress.ts'
 import { coloured, printable, printJson } from './terminal.ts'
 
 interface Flags {
   filename: string[]
-  var?: Record<string, string>
+  var?: string[]
+  namespace: string
   timeout: string
   output: 'text' | 'json'
 }
@@ -20,13 +21,14 @@ export async function converge(verb: keyof typeof VERBS, flags: Flags, signal: A
   if (timeout === undefined) {
     throw new InvalidInput(['--timeout must be a duration with a unit, such as 10m.'])
   }
-  const manifests = await readManifests(flags.filename, { vars: flags.var })
+  const vars = Object.fromEntries((flags.var ?? []).map(variable))
+  const manifests = await readManifests(flags.filename, { vars, namespace: flags.namespace })
   if (!manifests.some((each) => 'spec' in each && each.kind !== 'AwsAccount')) {
     throw new InvalidInput([`There are no evenkeel objects in ${flags.filename.join(', ')}.`])
   }
 
   const progress = verb === 'plan' ? undefined : await showProgress()
-  const options = { ...flags, vars: flags.var, timeout, signal, onEvent: progress?.onEvent }
+  const options = { ...flags, vars, timeout, signal, onEvent: progress?.onEvent }
   const { result, objects } = await VERBS[verb](manifests, options).finally(progress?.end)
   process.exitCode = (verb === 'plan' ? PLAN_STATUS : APPLY_STATUS)[result]
 
@@ -37,6 +39,15 @@ export async function converge(verb: keyof typeof VERBS, flags: Flags, signal: A
     lines.push(`Stopped waiting after ${flags.timeout}. What AWS has started goes on.`)
   }
   console.log([...lines, tally(objects, planning)].join('\n'))
+}
+
+/** The value may be a secret, so a bad one is named by its place alone. */
+function variable(pair: string, index: number): [string, string] {
+  const [, name = '', value = ''] = /^(.*?)=(.*)$/s.exec(pair) ?? []
+  if (VARIABLE_NAME.test(name)) return [name, value]
+  throw new InvalidInput([
+    `--var number ${index + 1}: Write NAME=VALUE, with a name of letters, digits and underscores.`,
+  ])
 }
 
 function describe(object: ObjectResult, planning: boolean): string[] {

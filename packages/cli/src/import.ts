@@ -5,10 +5,10 @@ import { printJson } from './terminal.ts'
 export async function printImport(
   kind: string,
   values: string[],
-  { region, output }: { region?: string; output: 'yaml' | 'json' },
+  { output, ...options }: { region?: string; showSecrets?: boolean; output: 'yaml' | 'json' },
   signal: AbortSignal,
 ): Promise<void> {
-  const manifest = await importResource(kind, values, { region, signal })
+  const manifest = await importResource(kind, values, { ...options, signal })
   if (output === 'json') printJson(manifest)
   // kubectl reads YAML 1.1, where an unquoted `on` or `010` is not text.
   else process.stdout.write(stringify(manifest, { compat: 'yaml-1.1', lineWidth: 0 }))

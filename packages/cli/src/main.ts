@@ -18,12 +18,6 @@ const list = (value: string, earlier: string[] = []) => [
   ...value.split(',').flatMap((each) => each.trim() || []),
 ]
 
-function variable(pair: string, earlier: Record<string, string> = {}) {
-  const [, name, value] = /^([A-Za-z_][\w.-]*)=(.*)$/s.exec(pair) ?? []
-  if (!name) throw new InvalidArgumentError('Write NAME=VALUE.')
-  return { ...earlier, [name]: value as string }
-}
-
 function positive(text: string): number {
   if (!(Number(text) > 0 && Number.isFinite(Number(text)))) {
     throw new InvalidArgumentError('It must be a number above 0.')
@@ -56,7 +50,7 @@ const manifestCommand = (name: 'plan' | 'apply' | 'delete', description: string,
       'a file, a folder, or - for standard input (repeatable)',
       collect,
     )
-    .option('--var <NAME=VALUE>', 'set a variable (repeatable)', variable)
+    .option('--var <NAME=VALUE>', 'set a variable (repeatable)', collect)
     .option('-n, --namespace <name>', 'for objects that name none', 'default')
     .option('--timeout <duration>', 'stop waiting after this long', '1h')
     .addHelpText('after', `\nExit status: ${statuses}`)
@@ -76,6 +70,7 @@ program
   .argument('<kind>')
   .argument('[identifiers...]', 'leave them out to see which the kind needs')
   .addOption(region())
+  .option('--show-secrets', 'print it even if the resource was given a value from a Secret')
   .addOption(output('yaml', 'json'))
   .action(async (kind, values, options) =>
     (await import('./import.ts')).printImport(kind, values, options, signal),

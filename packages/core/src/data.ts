@@ -31,7 +31,7 @@ export const valueAt = (root: unknown, path: Path): unknown =>
 
 /** A map from one of AWS's lists of pairs. */
 export const toMap = <Item>(items: Item[] = [], key: keyof Item, value: keyof Item): Record<string, string> =>
-  Object.fromEntries(items.map((item) => [item[key], item[value] ?? '']))
+  Object.fromEntries(items.map((item) => [item[key] ?? '', item[value] ?? '']))
 
 /** A copy as it would come back from storage: without what is `undefined`. */
 export const asJson = <T>(value: T): T => JSON.parse(JSON.stringify(value))

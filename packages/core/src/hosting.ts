@@ -4,7 +4,7 @@ export type { IamStatement } from './aws/iam.ts'
 export { backoff, MINUTE, SECOND } from './clock.ts'
 export { mapValues } from './data.ts'
 export { awsAccount } from './engine/account.ts'
-export { commonSpec } from './engine/common-spec.ts'
+export { commonSpec, VARIABLE_NAME } from './engine/common-spec.ts'
 export {
   checkInstallation,
   createEnvironment,

@@ -1,16 +1,22 @@
 import { act, type Decision, endRelease, ready, stall, wait, withFindings } from '../engine/decision.ts'
+import type { Mark } from '../engine/marks.ts'
 import { trackQuiet } from '../engine/quiet.ts'
-import { suggest, summarise } from '../engine/words.ts'
+import { summarise } from '../engine/words.ts'
 import { canaryPhase } from './canary.ts'
 import { choose } from './choose.ts'
 import { packOutline } from './definition.ts'
 import { contentChanges, editsSince, releaseOf } from './explain.ts'
+import type { Stage } from './gateway.ts'
+import { obstacle } from './obstacles.ts'
 import { borrowedBy, prunable } from './prune.ts'
-import { type Choice, choiceOf, type Memory, trialOf, withChoice } from './records.ts'
+import { type Choice, choiceOf, type Memory, withChoice } from './records.ts'
 import { compareSettings, type SettingsDifference } from './settings.ts'
 import { type Given, isChoice, type Situation } from './situation.ts'
 import { createStage, deleteDeployment, tagStage, updateStage } from './writes.ts'
 
+type Phase = Decision<Memory> | undefined
+
+/** Chooses the deployment to serve, making one if need be, and then has the stage serve it. */
 export function decide(given: Given): Decision<Memory> {
   const { spec, seen, memory, mark, now } = given
   const { definition } = seen
@@ -35,69 +41,72 @@ export function decide(given: Given): Decision<Memory> {
     rejected: null,
     memory: { quiet, candidate, borrowed: borrowedBy(given) },
   }
-  const canary = canaryPhase(situation, chosen, settings)
-  if (canary) return withFindings(found, canary)
-  if (isChoice(chosen)) return withFindings(found, serve(situation, chosen, settings))
-  const release = chosen.type === 'act' ? releaseOf(situation, chosen) : memory.release
-  return withFindings({ ...found, memory: { ...found.memory, release } }, chosen)
+  const decision =
+    canaryPhase(situation, chosen, settings) ??
+    (isChoice(chosen) ? serve(situation, chosen, settings) : prepare(situation, chosen))
+  return withFindings(found, decision)
 }
 
-/** What somebody else must put right first. */
-function obstacle({ spec, seen: { stage }, mark, definition }: Situation): Decision<Memory> | undefined {
-  if (stage?.autoDeploy) {
-    return stall(
-      'AutoDeployEnabled',
-      `AWS deploys stage ${spec.stage} itself. Turn its autoDeploy off to hand it over.`,
-    )
+/** There is nothing to serve yet. A release begins with the write that makes its deployment. */
+function prepare(situation: Situation, next: Decision<Memory>): Decision<Memory> {
+  const release = next.type === 'act' ? releaseOf(situation, next) : situation.memory.release
+  return withFindings({ memory: { release } }, next)
+}
+
+/** What is to be served, and the release that it belongs to unless it was chosen before. */
+interface Goal {
+  choice: Choice
+  settings: SettingsDifference
+  mark: Mark
+  release: Memory['release']
+}
+
+/** The first phase with something to do wins. */
+function serve(situation: Situation, choice: Choice, settings: SettingsDifference): Decision<Memory> {
+  const { stage } = situation.seen
+  const isNew = stage?.deploymentId !== choice.id && choiceOf(situation.mark)?.id !== choice.id
+  const goal = {
+    choice,
+    settings,
+    mark: withChoice({ ...situation.mark, declared: settings.declared }, choice),
+    release: isNew ? releaseOf(situation, choice) : situation.memory.release,
   }
-  if (stage?.canary && !(stage.canary.deploymentId && stage.canary.deploymentId === trialOf(mark)?.id)) {
-    return stall(
-      'ForeignCanary',
-      `Stage ${spec.stage} has a canary that is not ours. Promote it and remove it.`,
-    )
-  }
-  // A held stage may rightly have settings for a route that the definition has lost.
-  const follows = spec.release === 'OnChange' && !spec.deploymentId && !spec.fromStage
-  const unknown = Object.keys(spec.routeSettings ?? {}).find((route) => !definition.routes.includes(route))
-  if (!unknown || (!follows && stage?.overrides[unknown])) return undefined
-  const hint = suggest(unknown, definition.routes) || ' Add the route, or remove its settings.'
-  return stall(
-    'UnknownRoute',
-    `routeSettings names ${unknown}, which API ${spec.apiId} does not have.${hint}`,
+  if (!stage) return create(situation, goal)
+  return (
+    record(situation, stage, goal) ??
+    update(situation, stage, goal) ??
+    awaitPropagation(situation, goal) ??
+    serving(situation, choice)
   )
 }
 
-/** Records the choice on the stage, then points the stage at it. */
-function serve(situation: Situation, choice: Choice, settings: SettingsDifference): Decision<Memory> {
-  const { spec, seen, memory, mark, now } = situation
-  const { stage } = seen
-  const marked = withChoice({ ...mark, declared: settings.declared }, choice)
-  const repoint = stage?.deploymentId !== choice.id
-  const isNew = choiceOf(mark)?.id !== choice.id
-  const release = repoint && isNew ? releaseOf(situation, choice) : memory.release
-  const repointing = release && { ...release, repointedAt: now }
-  if (!stage) return act(createStage(spec, choice.id, marked), { memory: { release: repointing } })
+const repointed = ({ release }: Goal, now: number) => release && { ...release, repointedAt: now }
 
-  const tagging = tagStage(spec, stage, marked, settings.tags)
-  if (tagging) return act(tagging, { memory: { release } })
-  if (repoint || settings.stage.length > 0) {
-    const update = {
-      deploymentId: repoint ? choice.id : undefined,
-      changes: settings.stage,
-      dropRoutes: settings.dropRoutes,
-    }
-    // Outside a release, a stage that serves something else was deployed behind our back.
-    const drift = repoint && !release ? [{ field: 'deploymentId', to: choice.id }] : []
-    const write = updateStage(spec, stage, update, release ? [] : [...drift, ...settings.stage])
-    return act(write, { memory: { candidate: undefined, release: repoint ? repointing : release } })
-  }
-  const spreading = (release?.repointedAt ?? 0) + (spec.propagationDelay ?? 0) - now
-  if (spreading > 0) {
-    return wait('Propagating', `Waiting for deployment ${choice.id} to propagate.`, spreading, {
-      patient: true,
-    })
-  }
-  return serving(situation, choice)
+const create = ({ spec, now }: Situation, goal: Goal): Decision<Memory> =>
+  act(createStage(spec, goal.choice.id, goal.mark), { memory: { release: repointed(goal, now) } })
+
+/** The choice goes on the stage before the stage points at it, so that a crash in between loses nothing. */
+function record({ spec }: Situation, stage: Stage, { mark, settings, release }: Goal): Phase {
+  const tagging = tagStage(spec, stage, mark, settings.tags)
+  return tagging && act(tagging, { memory: { release } })
+}
+
+function update({ spec, now }: Situation, stage: Stage, goal: Goal): Phase {
+  const { choice, settings, release } = goal
+  const deploymentId = stage.deploymentId === choice.id ? undefined : choice.id
+  if (!deploymentId && settings.stage.length === 0) return undefined
+  // Outside a release, a stage that serves something else was deployed behind our back.
+  const drift = [...(deploymentId ? [{ field: 'deploymentId', to: deploymentId }] : []), ...settings.stage]
+  const wanted = { deploymentId, changes: settings.stage, dropRoutes: settings.dropRoutes }
+  return act(updateStage(spec, stage, wanted, release ? [] : drift), {
+    memory: { candidate: undefined, release: deploymentId ? repointed(goal, now) : release },
+  })
+}
+
+function awaitPropagation({ spec, now }: Situation, { choice, release }: Goal): Phase {
+  const left = (release?.repointedAt ?? 0) + (spec.propagationDelay ?? 0) - now
+  if (left <= 0) return undefined
+  return wait('Propagating', `Waiting for deployment ${choice.id} to propagate.`, left, { patient: true })
 }
 
 function addressOf({ spec: { protocol, apiId, stage }, seen }: Given) {

@@ -3,7 +3,6 @@ import { unlessMissing } from '../aws/errors.ts'
 import { mapValues, nonEmpty } from '../data.ts'
 import { Halt } from '../engine/halt.ts'
 import { markFromTags, userTags } from '../engine/marks.ts'
-import { adopting } from '../engine/ownership.ts'
 import { gatewayOf } from './observe.ts'
 import { apiGatewayV2 } from './services.ts'
 import { isDefault } from './settings.ts'
@@ -25,23 +24,18 @@ export async function importStage(aws: Aws, [apiId = '', name]: string[]) {
   }
 
   const { owner, secrets } = markFromTags(stage.tags) ?? {}
-  // Any of the variables may have come from a Secret, so each is left for the user to supply.
-  const withheld = secrets ? Object.keys(stage.variables ?? {}) : []
-  const references = Object.fromEntries(withheld.map((key) => [key, `$(variables.${key})`]))
   const routes = Object.entries(mapValues(stage.routeSettings, chosen)).filter(([, settings]) => settings)
   const spec = {
     protocol,
     apiId,
     stage: name,
-    ...adopting(owner),
     deploymentId: stage.deploymentId,
-    variables: nonEmpty({ ...stage.variables, ...references }),
+    variables: nonEmpty(stage.variables),
     settings: chosen(stage.settings),
     routeSettings: nonEmpty(Object.fromEntries(routes)),
     accessLog: stage.accessLog,
     tracingEnabled: stage.tracingEnabled || undefined,
     tags: nonEmpty(userTags(stage.tags)),
-    vars: nonEmpty(withheld.map((key) => ({ name: `variables.${key}` }))),
   }
-  return { name: `${apiId}-${name}`, spec }
+  return { name: `${apiId}-${name}`, spec, owner, secrets }
 }

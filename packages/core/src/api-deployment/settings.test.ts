@@ -139,16 +139,3 @@ describe.each([
     expect(new Set(world.writes())).toEqual(new Set(['TagResource']))
   })
 })
-
-test('an import prints no variable of a stage that has held a secret, and asks for each', async () => {
-  const world = await createWorld()
-  const api = await createApi(world)
-  const vars = [{ name: 'TOKEN', valueFrom: { secretKeyRef: { name: 'keys', key: 'token' } } }]
-  await world.apply(api.object({ variables: { key: '$(TOKEN)' }, vars }), { vars: { TOKEN: 'hunter2' } })
-  const imported = await world.clock.run(importResource('ApiDeployment', [api.id, 'prod'], world.options))
-
-  expect(JSON.stringify(imported)).not.toContain('hunter2')
-  await expect(world.apply(imported)).rejects.toThrow('--var variables.key=VALUE')
-  expect((await world.apply(imported, { vars: { 'variables.key': 'hunter2' } })).result).toBe('done')
-  expect(api.stage().variables).toEqual({ key: 'hunter2' })
-})

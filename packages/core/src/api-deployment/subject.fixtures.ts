@@ -59,7 +59,11 @@ async function arrange(world, { protocol = 'REST', ...spec } = {}) {
       await gateway.setRevision('1')
     },
     drift: () => gateway.setRevision('other'),
-    override: gateway.redeploy,
+    async override() {
+      const wanted = revisionIn(api.state().snapshot())
+      await prepare(99)
+      await gateway.redeploy().finally(() => prepare(wanted))
+    },
     destroy: gateway.deleteStage,
     async bystander() {
       const unused = await api.deployFromConsole('bystander')

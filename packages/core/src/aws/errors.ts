@@ -82,13 +82,13 @@ export async function unlessMissing<T>(call: Promise<T>, words?: RegExp): Promis
 
 /**
  * A refusal is final, and rejects the revision. But AWS also refuses what has only lost a race, and such a
- * refusal becomes a conflict here, so that the next step reads again.
+ * refusal becomes a conflict here, so that the next step reads again. `lostRace` is tried on `Code: words`.
  */
 export async function racing<T>(call: Promise<T>, lostRace: RegExp): Promise<T> {
   try {
     return await call
   } catch (error) {
-    if (!isAwsError(error, 'refused') || !(lostRace.test(error.detail) || lostRace.test(error.code))) {
+    if (!isAwsError(error, 'refused') || !lostRace.test(`${error.code}: ${error.detail}`)) {
       throw error
     }
     throw new AwsError('conflict', error.operation, error.code, error.detail)

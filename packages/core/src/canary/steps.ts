@@ -26,7 +26,7 @@ interface Rollout<Memory> {
   promote(): Decision<Memory>
 }
 
-interface Situation<Memory> {
+interface Given<Memory> {
   spec: { canary?: Canary }
   seen: { alarms?: Alarms }
   memory: Memory
@@ -43,7 +43,7 @@ export function alarmed(alarms: Alarms | undefined, name: string) {
 
 /** The next thing to do in a canary: hold, shift, pause or promote. With no `canary` left, promote. */
 export function advanceCanary<Memory extends CanaryMemory>(
-  { spec, seen, memory, now }: Situation<Memory>,
+  { spec, seen, memory, now }: Given<Memory>,
   rollout: Rollout<Memory>,
 ): Decision<Memory> {
   const { revision, name, percent: live, settling } = rollout

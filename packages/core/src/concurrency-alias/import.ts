@@ -2,7 +2,6 @@ import { placeIn } from '../aws/arn.ts'
 import type { Aws } from '../aws/aws.ts'
 import { Halt } from '../engine/halt.ts'
 import { markFromText } from '../engine/marks.ts'
-import { adopting } from '../engine/ownership.ts'
 import { LATEST, readUntagged, readVersion } from '../lambda/function.ts'
 import { holdsLatest } from '../lambda/publish.ts'
 import { readAlias, readPool } from './live.ts'
@@ -34,9 +33,8 @@ export async function importAlias(given: Aws, [functionName = '', name = '']: st
     region,
     functionName: bare,
     alias: name,
-    ...adopting(mark?.owner),
     version: version && !holdsLatest(version, live.latest) ? base : undefined,
     provisionedConcurrency: pool?.requested,
   }
-  return { name: `${bare}-${name}`, spec }
+  return { name: `${bare}-${name}`, spec, owner: mark?.owner }
 }

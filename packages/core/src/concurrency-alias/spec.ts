@@ -38,4 +38,4 @@ export const concurrencyAliasSpec = z
 export type Spec = z.output<typeof concurrencyAliasSpec>
 
 export const nameOf = ({ functionName }: Pick<Spec, 'functionName'>): string =>
-  functionName.replace(/.*:/, '')
+  functionName.replace(/.*function:/, '')

@@ -16,6 +16,7 @@ export const subject = {
       },
       serving() {
         const code = fn.code()
+        if (code && fn.pool()?.describe().RequestedProvisionedConcurrentExecutions !== 2) return 'mixed'
         return Number(code) || code
       },
       existing: () => fn.createAlias('live', 2),

@@ -1,5 +1,8 @@
-import { isRecord } from '../data.ts'
-import { validate } from '../engine/validate.ts'
+import { isRecord, valueAt } from '../data.ts'
+import { showPath, validate } from '../engine/validate.ts'
+import { namesIn } from '../engine/vars.ts'
+import { firstFew } from '../engine/words.ts'
+import { InvalidInput } from '../invalid-input.ts'
 import { readSource } from '../manifests/files.ts'
 import { interpret } from '../manifests/unquoted.ts'
 import { taskDefinitionShape } from './shapes.generated.ts'
@@ -7,11 +10,25 @@ import { taskDefinitionShape } from './shapes.generated.ts'
 /** Reads it as a manifest is read. It may be the whole output of `aws ecs describe-task-definition`. */
 export async function readDefinitionFile(path: string): Promise<unknown> {
   const { parseDocuments } = await import('../manifests/documents.ts')
-  const [content, another] = parseDocuments(await readSource(path)).flatMap(({ data }) =>
-    data ? [data] : [],
+  const [document, another] = parseDocuments(await readSource(path)).filter(({ data }) => data)
+  if (!isRecord(document?.data) || another) throw new InvalidInput([`${path}: must hold one task definition`])
+  const { taskDefinition, tags } = document.data
+  const [definition, within] = isRecord(taskDefinition)
+    ? [{ tags, ...taskDefinition }, ['taskDefinition']]
+    : [document.data, []]
+  const { value, problems } = interpret(
+    definition,
+    (each) => validate(taskDefinitionShape, each).problems ?? [],
   )
-  if (!isRecord(content) || another) throw new Error(`${path}: must hold one task definition`)
-  const { taskDefinition, tags } = content
-  const definition = isRecord(taskDefinition) ? { tags, ...taskDefinition } : content
-  return interpret(definition, (each) => validate(taskDefinitionShape, each).problems ?? []).value
+
+  // What holds a variable is checked once that has been replaced.
+  const certain = problems.filter(({ path }) => namesIn(valueAt(value, path)).length === 0)
+  const lines = [
+    ...document.lost,
+    ...certain.map(
+      ({ path, message }) => `${document.locate([...within, ...path])}: ${showPath(path)}: ${message}`,
+    ),
+  ]
+  if (lines.length > 0) throw new InvalidInput([firstFew(lines)])
+  return value
 }

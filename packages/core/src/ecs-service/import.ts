@@ -4,7 +4,6 @@ import { isRecord, nonEmpty, omitting } from '../data.ts'
 import { nameIn, readService, readTaskDefinition, tagsToMap } from '../ecs/read.ts'
 import { Halt } from '../engine/halt.ts'
 import { markFromTags, userTags } from '../engine/marks.ts'
-import { adopting } from '../engine/ownership.ts'
 import { readPrimaryRevision, readRunningDigests } from './running.ts'
 import { defaultOf, liveSettings } from './settings.ts'
 import { withoutEmpties } from './shape-fields.ts'
@@ -21,17 +20,6 @@ function chosen(value: unknown, path: string, daemon: boolean): unknown {
   if (!isRecord(value)) return value === defaultOf(path, daemon) ? undefined : value
   return Object.fromEntries(
     Object.entries(value).map(([name, item]) => [name, chosen(item, `${path}.${name}`, daemon)]),
-  )
-}
-
-/** Any value may have come from a Secret, so each becomes a variable for the user to supply. */
-function withholdEnvironment({ containerDefinitions = [] }: ReturnType<typeof definitionOf>) {
-  return containerDefinitions.flatMap(({ name: container, environment = [] }) =>
-    environment.map((entry) => {
-      const name = `env.${container}.${entry.name}`.replace(/[^\w.-]/g, '_')
-      entry.value = `$(${name})`
-      return { name }
-    }),
   )
 }
 
@@ -57,18 +45,14 @@ export async function importService(aws: Aws, [cluster = '', serviceName = '']: 
   const written = withoutAwsDefaults(definitionOf(registered))
   // A tag that has moved on is pinned to what runs, so that applying this releases nothing.
   const moved = await differsFromRunning(aws, service, written)
-  const taskDefinition = structuredClone(
-    moved ? withDigests(written, await readRunningDigests(aws, service)) : written,
-  )
+  const taskDefinition = moved ? withDigests(written, await readRunningDigests(aws, service)) : written
   const spec = {
     cluster: nameIn(cluster),
     serviceName: service.serviceName,
-    ...adopting(owner),
     initialCount: daemon || service.desiredCount === 1 ? undefined : service.desiredCount,
     service: withoutEmpties(chosen(settings, 'service', daemon)),
     taskDefinition,
-    vars: secrets && withholdEnvironment(taskDefinition),
     tags: nonEmpty(userTags(tags)),
   }
-  return { name: nameIn(serviceName), spec }
+  return { name: nameIn(serviceName), spec, owner, secrets }
 }

@@ -84,8 +84,11 @@ test('taskDefinitionFile takes the output of describe-task-definition, and varia
   const object = web('v1', { taskDefinition: undefined, taskDefinitionFile })
   expect((await world.plan(object)).objects[0]).toMatchObject({
     reason: 'InvalidSpec',
-    message: expect.stringContaining('cannot read'),
+    message: expect.stringContaining('web.json: no such file'),
   })
+
+  await writeFile(taskDefinitionFile, 'family: web\nnetwrokMode: awsvpc\n')
+  expect((await world.plan(object)).objects[0].message).toContain('web.json:2:1: netwrokMode: unknown field')
 
   await writeFile(taskDefinitionFile, JSON.stringify({ taskDefinition, tags }).replace(':v1', ':$(TAG)'))
   expect((await world.plan(object, { vars: { TAG: 'v1' } })).result).toBe('unchanged')

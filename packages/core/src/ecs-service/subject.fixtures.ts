@@ -16,7 +16,7 @@ export const subject = {
       serving() {
         const [tag, other] = scene.tags()
         const { healthy, desired } = scene.serving()
-        if (other || (tag && healthy < desired)) return 'mixed'
+        if (other || (tag && (healthy < desired || desired !== 2))) return 'mixed'
         return tag && Number(tag.slice(1))
       },
       existing: () => scene.existing(definition('v1', {}, 'subject')),

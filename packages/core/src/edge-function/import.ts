@@ -1,6 +1,5 @@
 import type { Aws } from '../aws/aws.ts'
 import { Halt } from '../engine/halt.ts'
-import { adopting } from '../engine/ownership.ts'
 import { readFunction } from '../lambda/function.ts'
 import { holdsLatest, listVersions } from '../lambda/publish.ts'
 import { EDGE_REGION } from '../sweep/pending.ts'
@@ -31,10 +30,9 @@ export async function importFunction(anywhere: Aws, [name = '']: string[]) {
   const spec = {
     region: undefined,
     functionName,
-    ...adopting(owner),
     version:
       serving && serving === newest && holdsLatest(serving, live.latest) ? undefined : serving?.Version,
     associations: associations.length > 0 ? associations : undefined,
   }
-  return { name: functionName, spec }
+  return { name: functionName, spec, owner }
 }

@@ -33,11 +33,16 @@ export const subject = {
       },
       async existing() {
         const arn = await edge.foreign(NAME)
+        // Until the version is Active.
+        await world.clock.advance(MINUTE)
         for (const id of ids) await edge.attach(id, arn)
         await world.clock.advance(MINUTE)
       },
       drift: () => edge.attach(ids[0], undefined),
-      override: () => edge.upload(99, NAME),
+      async override() {
+        await edge.upload(99, NAME)
+        await edge.attach(ids[0], await edge.publish(NAME))
+      },
       // Replicas keep anybody from deleting the function itself.
       async destroy() {
         for (const id of ids) await edge.attach(id, undefined)

@@ -3,7 +3,7 @@ import { placeIn } from '../aws/arn.ts'
 import { SECOND } from '../clock.ts'
 import { duration, matching, oneOf, type Refuse, text } from './fields.ts'
 
-const VARIABLE_NAME = /^[A-Za-z_][\w.-]*$/
+export const VARIABLE_NAME = /^[A-Za-z_][\w.-]*$/
 
 export const objectName = () =>
   matching(/^[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?$/, 'lower-case letters, digits, dashes and dots')

@@ -8,7 +8,7 @@ import type { Kind, Observation } from './kind.ts'
 import type { Ledger } from './ledger.ts'
 import { ownerOf } from './marks.ts'
 import type { Managed } from './object.ts'
-import { type Claim, claim, decideDeparture, decideOwned, type Situation } from './ownership.ts'
+import { type Claim, claim, decideDeparture, decideOwned, type Given } from './ownership.ts'
 import { describeTarget, type Resolved, resolve } from './resolve.ts'
 import type { Target } from './status.ts'
 import { awaitHeir, findHeir, isBequeathed } from './succession.ts'
@@ -143,7 +143,7 @@ export class Examination {
     return found.standing === 'adoptable' || inherited ? { standing: 'restored', mark: found.mark } : found
   }
 
-  private async depart(situation: Situation, found: Claim, target: Target): Promise<Decision<object>> {
+  private async depart(situation: Given, found: Claim, target: Target): Promise<Decision<object>> {
     const { object, kind, env, ledger } = this
     const heir = await findHeir(object, target, kind, env)
     const departure = decideDeparture(kind, situation, found, heir && ownerOf(env.installation, heir))
@@ -152,7 +152,7 @@ export class Examination {
   }
 
   private async previewed(
-    situation: Situation,
+    situation: Given,
     planned: Decision<object>,
     aws: Aws,
     found: Claim,

@@ -16,7 +16,8 @@ export interface Observation {
   }
 }
 
-interface Situation<Spec, Memory> {
+/** What a kind is told at every point of a step. */
+interface Context<Spec, Memory> {
   spec: Spec
   /** Plain JSON, kept in status. Any of it may be lost, and none of it may change while converged. */
   memory: Memory
@@ -31,7 +32,7 @@ interface Situation<Spec, Memory> {
   planning?: boolean
 }
 
-export interface Observing<Spec, Seen, Memory> extends Situation<Spec, Memory> {
+export interface Observing<Spec, Seen, Memory> extends Context<Spec, Memory> {
   /** Refuses writes. */
   aws: Aws
   deleting: boolean
@@ -41,11 +42,20 @@ export interface Observing<Spec, Seen, Memory> extends Situation<Spec, Memory> {
   peers(): Record<string, unknown>[]
 }
 
-export interface Deciding<Spec, Seen, Memory> extends Situation<Spec, Memory> {
+export interface Deciding<Spec, Seen, Memory> extends Context<Spec, Memory> {
   seen: Seen
   /** The mark that the resource carries, or is to be created with. Ownership is already settled. */
   mark: Mark
   rejected?: Rejection
+}
+
+export interface Imported {
+  name: string
+  spec: Record<string, unknown>
+  /** Who has it now. */
+  owner?: string
+  /** It has been given a value from a Secret, which may be anywhere in the spec. */
+  secrets?: boolean
 }
 
 export interface Previewing<Spec, Seen, Memory> extends Deciding<Spec, Seen, Memory> {
@@ -119,7 +129,7 @@ export interface Kind<
   /** For `evenkeel import`: the spec that adopts a live resource and releases nothing. Throws `Halt`. */
   import: {
     arguments: string[]
-    read(aws: Aws, values: string[]): Promise<{ name: string; spec: Record<string, unknown> }>
+    read(aws: Aws, values: string[]): Promise<Imported>
   }
 }
 

@@ -5,7 +5,7 @@ import { type Mark, newMark, sameMark } from './marks.ts'
 import type { Memory } from './status.ts'
 import { sentence } from './words.ts'
 
-export type Situation = Deciding<CommonSpec, Observation, object>
+export type Given = Deciding<CommonSpec, Observation, object>
 
 export type Claim =
   /** `restored`: ours by memory, after another tool stripped the mark. */
@@ -38,7 +38,7 @@ export function claim(owner: string, spec: CommonSpec, { resource }: Observation
 const relabel = (write: Write<object>, reason: string, summary: string) => ({ ...write, reason, summary })
 
 /** The kind's decision, once the resource is marked as ours. */
-export function decideOwned(kind: Kind, situation: Situation, found: Claim): Decision<object> {
+export function decideOwned(kind: Kind, situation: Given, found: Claim): Decision<object> {
   const resource = kind.describe(situation.spec)
   if (found.standing === 'foreign') {
     return found.owner
@@ -69,7 +69,7 @@ export function decideOwned(kind: Kind, situation: Situation, found: Claim): Dec
 /** What deleting the object does to the resource: nothing, a hand-over, a release, or the kind's deletion. */
 export function decideDeparture(
   kind: Kind,
-  situation: Situation,
+  situation: Given,
   { standing, mark }: Claim,
   /** The owner that another object in the namespace would be, where it names the same resource. */
   heir?: string,
@@ -99,6 +99,3 @@ export function decideDeparture(
       : relabel(write, 'Retaining', `Give up ${resource} and leave it in place`),
   )
 }
-
-/** The fields with which an imported spec takes a resource over. */
-export const adopting = (owner: string | undefined) => (owner ? { adoptFrom: owner } : { adopt: true })

@@ -93,7 +93,7 @@ async function withLocalFile(spec: Managed['spec'], kind: Kind, { host, connecti
   // Validation will say that only one of the two may be set.
   if (!inline || spec[inline.field] != null) return spec
   const content = await held(connections.clock, inline.read(String(path))).catch((error: Error) => {
-    throw refuse(`cannot read ${error.message}`)
+    throw refuse(error.message)
   })
   return { ...omitting(spec, field), [inline.field]: content }
 }

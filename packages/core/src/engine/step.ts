@@ -108,7 +108,8 @@ export class Step {
   /** Nothing that a one-shot run was given is going to change. Only in a plan may another object yet make an input. */
   private waitsInVain(): boolean {
     const { mode, catalog } = this.env
-    return mode === 'once' || (mode === 'plan' && !unreadyDependency(this.object, catalog))
+    if (mode === 'plan') return !unreadyDependency(this.object, catalog)
+    return mode === 'once' && !this.examination.resolved?.spec.suspend
   }
 
   /** Says what would happen. The kind's memory stays as it is, because none of it does happen. */

@@ -130,3 +130,15 @@ test('a namespace that could not stand in an owner mark is refused', async () =>
   const { world, api } = await arrange()
   await expect(world.apply(api.object(), { namespace: 'My Team' })).rejects.toThrow('The namespace must be')
 })
+
+test('a ConfigMap that is given twice with different values is refused where it is read', async () => {
+  const world = await createWorld()
+  const api = await createApi(world)
+  const object = api.object({ variables: { a: '$(A)' }, ...from('A', { configMapKeyRef: keys }) })
+  const [dev, prod] = [holding('ConfigMap', 'dev'), holding('ConfigMap', 'prod')]
+  expect((await world.plan([object, dev, prod])).objects[0].message).toMatch(
+    /^ConfigMap keys is declared twice/,
+  )
+  expect((await world.plan([object, dev, dev])).result).toBe('changes')
+  expect((await world.plan([api.object(), dev, prod])).result).toBe('changes')
+})

@@ -68,6 +68,14 @@ test('a dependency that stalls or is missing keeps its dependants from AWS', asy
   expect(world.writes()).toEqual([])
 })
 
+test('suspended objects that depend on one another do not fail a one-shot run', async () => {
+  const world = await createWorld()
+  const api = await createApi(world)
+  const back = api.object({ stage: 'back', suspend: true })
+  const { result, objects } = await world.apply([back, api.object({ suspend: true, ...after('back') })])
+  expect([result, ...objects.map((each) => each.state)]).toEqual(['done', 'Suspended', 'Suspended'])
+})
+
 test('a cycle is named, and can still be deleted', async () => {
   const world = await createWorld()
   const api = await createApi(world)

@@ -10,7 +10,15 @@ import { namesIn, substitute } from '../engine/vars.ts'
 import { suggest } from '../engine/words.ts'
 import { kindNamed, kinds } from '../kinds.ts'
 
-const metadata = z.looseObject({ name: objectName(), namespace: objectName().optional() })
+/** The rest of Kubernetes' metadata is taken unread. Any other key is a typo, perhaps of `namespace`. */
+const UNREAD =
+  'labels annotations generateName uid resourceVersion generation creationTimestamp deletionTimestamp deletionGracePeriodSeconds ownerReferences finalizers managedFields selfLink'
+
+const metadata = z.strictObject({
+  name: objectName(),
+  namespace: objectName().optional(),
+  ...Object.fromEntries(UNREAD.split(' ').map((key) => [key, z.unknown().optional()])),
+})
 
 const envelope = z.strictObject({
   apiVersion: z.literal(API_VERSION).optional(),

@@ -12,7 +12,7 @@ import type { Resource } from './objects.ts'
 export async function importResource(
   kindName: string,
   values: string[],
-  options: EngineOptions & { signal?: AbortSignal } = {},
+  options: EngineOptions & { signal?: AbortSignal; showSecrets?: boolean } = {},
 ): Promise<Resource> {
   const kind = kinds.find((each) => each.name.toLowerCase() === kindName.toLowerCase())
   if (!kind || values.length !== kind.import.arguments.length) {
@@ -26,13 +26,19 @@ export async function importResource(
   const { connections } = createEnvironment(options, new LocalHost({}), 'plan')
   try {
     const aws = await connections.connect(undefined)
-    const { name, spec } = await kind.import.read(aws.for({ signal: options.signal }), values)
+    const { name, spec, owner, secrets } = await kind.import.read(aws.for({ signal: options.signal }), values)
+    if (secrets && !options.showSecrets) {
+      throw new InvalidInput([
+        `${owner ?? 'An earlier owner'} gave this resource a value from a Secret, and its manifest would show that. Start from that object's own manifest, or pass --show-secrets.`,
+      ])
+    }
+    const adoption = owner ? { adoptFrom: owner } : { adopt: true }
     const metadata = { name: slug(name) }
     return asJson({
       apiVersion: API_VERSION,
       kind: kind.name,
       metadata,
-      spec: { region: aws.region, ...spec },
+      spec: { region: aws.region, ...adoption, ...spec },
     }) as Resource
   } catch (error) {
     throw error instanceof Halt ? new InvalidInput([error.message]) : error

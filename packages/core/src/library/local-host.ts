@@ -5,12 +5,18 @@ import { Halt } from '../engine/halt.ts'
 import type { Host } from '../engine/host.ts'
 import { keyOf, type Managed, type ObjectRef, requestedAt } from '../engine/object.ts'
 import { showPath, validate } from '../engine/validate.ts'
+import { same } from '../hash.ts'
 import { InvalidInput } from '../invalid-input.ts'
 import { checkManifest, GIVEN_SECRETS, isData, withVars } from './check.ts'
 import type { Manifest } from './objects.ts'
 import type { InputOptions } from './options.ts'
 
-type Data = Pick<Exclude<Manifest, { spec: unknown }>, 'data' | 'stringData'> & { sops?: unknown }
+type Data = Pick<Exclude<Manifest, { spec: unknown }>, 'data' | 'stringData'> & {
+  sops?: unknown
+  ambiguous?: boolean
+}
+
+const contentOf = ({ data, stringData }: Data) => [data, stringData]
 
 /** The host of the library and the command: accounts, ConfigMaps and Secrets are among the objects given. */
 export class LocalHost implements Host {
@@ -32,16 +38,23 @@ export class LocalHost implements Host {
   /** Checks all of them, keeps the supporting ones, and returns the rest. */
   take(manifests: readonly Manifest[]): Managed[] {
     this.check(manifests)
-    return manifests.flatMap((manifest) => {
+    const objects: Managed[] = []
+    const given = new Set<string>()
+    for (const manifest of manifests) {
       const ref = this.refOf(manifest)
-      if (manifest.kind === 'AwsAccount') this.accountSpecs.set(ref.name, manifest.spec)
-      else if (!('spec' in manifest)) this.data.set(keyOf(ref), structuredClone(manifest))
-      else {
+      if (manifest.kind === 'AwsAccount') {
+        this.accountSpecs.set(ref.name, manifest.spec)
+      } else if ('spec' in manifest) {
         const spec = withVars(asJson(manifest.spec), this.options.vars)
-        return { ...ref, spec, generation: 1, requestedAt: requestedAt(manifest.metadata.annotations) }
+        objects.push({ ...ref, spec, generation: 1, requestedAt: requestedAt(manifest.metadata.annotations) })
+      } else {
+        const twin = given.has(keyOf(ref)) ? this.data.get(keyOf(ref)) : undefined
+        const ambiguous = twin && (twin.ambiguous || !same(contentOf(twin), contentOf(manifest)))
+        this.data.set(keyOf(ref), { ...structuredClone(manifest), ambiguous })
+        given.add(keyOf(ref))
       }
-      return []
-    })
+    }
+    return objects
   }
 
   async account(name: string) {
@@ -69,6 +82,7 @@ export class LocalHost implements Host {
     const found = this.data.get(keyOf(ref))
     if (!found) return undefined
     const refuse = (why: string) => Halt.stall('InvalidSpec', `${ref.kind} ${ref.name}${why}`)
+    if (found.ambiguous) throw refuse(' is declared twice, with different values. Give only one.')
     if (found.sops) throw refuse(' is encrypted with SOPS. Decrypt it, or pass the value with --var.')
     const decode = (key: string, value: string) => {
       if (ref.kind !== 'Secret') return value

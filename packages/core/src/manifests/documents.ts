@@ -1,74 +1,91 @@
-import {
-  type Document,
-  isAlias,
-  isMap,
-  isScalar,
-  isSeq,
-  LineCounter,
-  type Node,
-  parseAllDocuments,
-  visit,
-} from 'yaml'
+import { type Document, isAlias, isMap, isScalar, isSeq, LineCounter, type Node, visit } from 'yaml'
 import type { Path } from '../data.ts'
 import { InvalidInput } from '../invalid-input.ts'
 import type { Source } from './files.ts'
+import { composeDocuments, Flaw } from './syntax.ts'
 import { Unquoted } from './unquoted.ts'
 
 const MOST_ALIAS_EXPANSIONS = 10_000
-const DEEPEST = 64
+const PLAIN_TAG = /^tag:yaml.org,2002:(str|int|float|bool|null|map|seq)$/
 
 export interface Parsed {
   /** Plain data, but for `Unquoted` in place of every number and boolean. */
   data: unknown
+  /** Where YAML has silently dropped what was probably meant as text. Other tools' files may mean it. */
+  lost: string[]
   /** `file:line:column` of a path, or of its nearest parent that was written. */
   locate(path: Path): string
 }
 
 export function parseDocuments({ name, text }: Source): Parsed[] {
-  const lineCounter = new LineCounter()
+  const lines = new LineCounter()
   const at = (offset: number) => {
-    const { line, col } = lineCounter.linePos(offset)
+    const { line, col } = lines.linePos(offset)
     return `${name}:${line}:${col}`
   }
-  // Plain errors, because the pretty ones quote the line, and the line may be a Secret's.
-  const documents = parseAllDocuments(text.replace(/\r(?!\n)/g, '\n'), {
-    lineCounter,
-    merge: true,
-    prettyErrors: false,
-    logLevel: 'error',
-  })
-  return documents.map((document) => {
-    const [error] = document.errors
-    if (error) throw new InvalidInput([`${at(error.pos[0])}: ${error.message}`])
-    try {
-      keepSpelling(document)
-      const data = document.toJS({ maxAliasCount: MOST_ALIAS_EXPANSIONS })
-      return { data, locate: (path) => at(offsetOf(document, path)) }
-    } catch (thrown) {
-      throw new InvalidInput([`${at(document.range[0])}: ${(thrown as Error).message}`])
-    }
-  })
+  const show = ({ offset, message }: Flaw) => `${at(offset)}: ${message}`
+  try {
+    return Array.from(composeDocuments(text.replace(/\r(?!\n)/g, '\n'), lines), (document) => ({
+      lost: lossesIn(document).map(show),
+      data: dataOf(document),
+      locate: (path) => at(offsetOf(document, path)),
+    }))
+  } catch (error) {
+    throw error instanceof Flaw ? new InvalidInput([show(error)]) : error
+  }
 }
 
-function keepSpelling(document: Document): void {
+const flaw = (node: Node, message: string) => new Flaw(node.range?.[0] ?? 0, message)
+
+function lossesIn(document: Document): Flaw[] {
+  const losses: Flaw[] = []
   visit(document, {
-    Collection(_, __, parents) {
-      // Each level is a collection and a pair.
-      if (parents.length > 2 * DEEPEST) {
-        throw new Error(`is nested deeper than the limit of ${DEEPEST} levels`)
-      }
-    },
-    Alias(_, alias, parents) {
-      const holdsItself = parents.some((parent) => 'anchor' in parent && parent.anchor === alias.source)
-      if (holdsItself) throw new Error(`the anchor ${alias.source} contains itself`)
-    },
-    Scalar(role, scalar) {
-      const { value, source = '' } = scalar
-      if (typeof value !== 'number' && typeof value !== 'boolean') return
-      // The serialiser passes on an object that has no `toJSON` as it is.
-      scalar.value = role === 'key' ? source : new Unquoted(value, source)
+    Value(_, node) {
+      const lose = (symbol: string, what: string) =>
+        losses.push(flaw(node, `starts with ${symbol}, which YAML takes for ${what}. Quote it.`))
+      const empty = isScalar(node) && node.value === null && !node.source
+      if (node.tag && !PLAIN_TAG.test(node.tag)) lose('!', 'a tag')
+      else if (empty && node.anchor) lose('&', 'an anchor')
+      else if (empty && /^[^\s#]+$/.test(node.comment ?? '')) lose('#', 'a comment')
     },
   })
+  return losses
+}
+
+function dataOf(document: Document.Parsed): unknown {
+  const anchors = new Set<string | undefined>()
+  visit(document, {
+    Alias(_, alias, parents) {
+      if (!anchors.has(alias.source))
+        throw flaw(alias, 'starts with *, and names no anchor above it. If it is text, quote it.')
+      if (parents.some((parent) => 'anchor' in parent && parent.anchor === alias.source)) {
+        throw flaw(alias, 'is an alias of an anchor that contains itself')
+      }
+    },
+    Value(role, node) {
+      anchors.add(node.anchor)
+      if (isMap(node)) refuseRepeats(node.items.map((pair) => pair.key))
+      if (!isScalar(node)) return
+      const { value, source = '' } = node
+      if (typeof value !== 'number' && typeof value !== 'boolean') return
+      // The serialiser passes on an object that has no `toJSON` as it is.
+      node.value = role === 'key' ? source : new Unquoted(value, source)
+    },
+  })
+  try {
+    return document.toJS({ maxAliasCount: MOST_ALIAS_EXPANSIONS })
+  } catch (error) {
+    const tooMany = `its aliases expand more than the limit of ${MOST_ALIAS_EXPANSIONS.toLocaleString('en')} times`
+    throw new Flaw(document.range[0], error instanceof ReferenceError ? tooMany : (error as Error).message)
+  }
+}
+
+function refuseRepeats(keys: unknown[]): void {
+  const seen = new Set<unknown>()
+  for (const key of keys.filter(isScalar)) {
+    if (key.source !== '<<' && seen.has(key.source)) throw flaw(key, 'Map keys must be unique')
+    seen.add(key.source)
+  }
 }
 
 function offsetOf(document: Document, path: Path): number {

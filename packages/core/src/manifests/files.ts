@@ -38,7 +38,8 @@ const CAUSES: Record<string, string> = {
 
 export const readSource = async (path: string): Promise<Source> => ({
   name: path,
-  folder: dirname(path),
+  // A pipe, as from a shell's `<(...)`, is in no folder.
+  folder: /^\/dev\/(stdin$|fd\/)/.test(path) ? '.' : dirname(path),
   text: await readText(path, createReadStream(path)),
 })
 

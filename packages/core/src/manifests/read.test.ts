@@ -38,6 +38,9 @@ const SAVED_AS = {
   ).replace('    alias: live', '    <<: *base'),
   "other tools' kinds": `apiVersion: apps/v1\nkind: Deployment\n---\napiVersion: pulumi.com/v1\nkind: Stack\n---\nresources: [a]\n---\n${CLEAN}`,
   "kubectl's output": `${CLEAN.replace('  name: shop', '  name: shop\n  uid: x\n  generation: 3\n  creationTimestamp: 2027-01-01T00:00:00Z')}status: {observedGeneration: 3}\n`,
+  "a template's tags, in a document that is not ours": `Resources: {A: !Ref B}\n---\n${CLEAN}`,
+  'a comment on an empty field': `${CLEAN}  tags: # none yet\n`,
+  'all the depth that is allowed': `a: ${'['.repeat(63)}${']'.repeat(63)}\n---\n${CLEAN}`,
   'empty fields': `${CLEAN}  tags:\n`,
 }
 
@@ -52,6 +55,39 @@ test.each(['1.10', '012345678901', '1e3', '0x1F', '12345678901234567890', 'True'
     expect(spec.variables).toEqual({ alias: 'live', other: text, '010': 'x' })
   },
 )
+
+test.each([
+  '*hunter2',
+  '|hunter2',
+  '>hunter2',
+  '!a!hunter2',
+  '!hunter2',
+  '"a\\hunter2"',
+  '"a" hunter2',
+  '@hunter2',
+])("a Secret's value written as %s is refused, and not quoted", async (value) => {
+  const problems = await problemsOf(`kind: Secret\nmetadata: {name: keys}\nstringData:\n  key: ${value}\n`)
+  expect(problems).toEqual([expect.stringMatching(/^:4:\d+: /)])
+  expect(problems[0]).not.toMatch(/unter2|\\h/)
+})
+
+test("a stack's parameters are text, in lists too, and a hook's details keep their numbers", async () => {
+  const [stack, service] = await read(`
+kind: Stack
+metadata: {name: a}
+spec: {stackName: a, template: a, parameters: {One: 1.0, Many: [1.10, 2.5, 007, True]}}
+---
+kind: EcsService
+metadata: {name: a}
+spec:
+  cluster: a
+  serviceName: a
+  taskDefinitionArn: a:1
+  service: {deploymentConfiguration: {lifecycleHooks: [{hookDetails: {a: 0.5, b: 1.0}}]}}
+`)
+  expect(stack.spec.parameters).toEqual({ One: '1.0', Many: ['1.10', '2.5', '007', 'True'] })
+  expect(service.spec.service.deploymentConfiguration.lifecycleHooks[0].hookDetails).toEqual({ a: 0.5, b: 1 })
+})
 
 test('an unquoted value becomes what its field needs', async () => {
   const more = '  settings: {throttlingRateLimit: 10.50, throttlingBurstLimit: 1e3, metricsEnabled: True}\n'
@@ -93,15 +129,22 @@ test.each(
     [CLEAN.replace('a1b2c3d4e5', '$(API)'), 'a1b2c3d4e5. Declare API in vars, or pass --var API=VALUE.'],
     [`${CLEAN}  vars: [{name: A}]\n`, 'pass --var A=VALUE'],
     [Buffer.from(`\ufeff${CLEAN}`, 'utf16le'), 'is not UTF-8 text'],
-    [`a: ${'['.repeat(200)}${']'.repeat(200)}`, 'deeper than the limit of 64'],
-    [`a: ${'['.repeat(100_000)}`, ':1:'],
+    [`a: ${'['.repeat(64)}${']'.repeat(64)}`, 'deeper than the limit of 64'],
+    [`a: ${'['.repeat(4_000_000)}`, ':1:67: is nested deeper'],
+    [`${CLEAN}    other: !Ref Name\n`, ':11:17: starts with !, which YAML takes for a tag'],
+    [`${CLEAN}    other: &Passw0rd\n`, 'starts with &, which YAML takes for an anchor'],
+    [`${CLEAN}    other: #ff0000\n`, 'starts with #, which YAML takes for a comment'],
+    [
+      CLEAN.replace('  name: shop', '  name: shop\n  namspace: a'),
+      'metadata.namspace: unknown field. Did you mean namespace?',
+    ],
     ['a: &a [*a]', 'contains itself'],
     [
       [
         'a0: &a0 [x]',
         ...Array.from({ length: 12 }, (_, n) => `a${n + 1}: &a${n + 1} [${`*a${n}, `.repeat(9)}]`),
       ].join('\n'),
-      'alias count',
+      'expand more than the limit of 10,000',
     ],
     ['#'.repeat(17 * 2 ** 20), 'larger than the limit of 16 MiB'],
   ].map(([content, message]) => ({ content, message })),

@@ -8,6 +8,7 @@ import { InvalidInput } from '../invalid-input.ts'
 import { kindNamed, kinds } from '../kinds.ts'
 import { checkManifest, isData } from '../library/check.ts'
 import type { Manifest } from '../library/objects.ts'
+import type { InputOptions } from '../library/options.ts'
 import type { Parsed } from './documents.ts'
 import { readSources } from './files.ts'
 import { interpret } from './unquoted.ts'
@@ -20,21 +21,23 @@ type Item = Record<string, unknown>
  */
 export async function readManifests(
   paths: string | readonly string[],
-  { vars }: { vars?: Record<string, string> } = {},
+  { vars, namespace = 'default' }: InputOptions = {},
 ): Promise<Manifest[]> {
   const { parseDocuments } = await import('./documents.ts')
   const manifests: Manifest[] = []
   const problems: string[] = []
   const declaredAt = new Map<string, string>()
   for (const source of (await Promise.all([paths].flat().map(readSources))).flat()) {
-    for (const [item, locate] of parseDocuments(source).flatMap(itemsOf)) {
+    const documents = parseDocuments(source).filter((document) => itemsOf(document).length > 0)
+    problems.push(...documents.flatMap((document) => document.lost))
+    for (const [item, locate] of documents.flatMap(itemsOf)) {
       const { value, problems: found } = interpret(item, (each) => checkManifest(each, vars))
       problems.push(...found.map(({ path, message }) => `${locate(path)}: ${showPath(path)}: ${message}`))
       if (found.length > 0) continue
 
       const manifest = anchorPath(value, source.folder)
       const { kind, metadata } = manifest
-      const key = `${metadata.namespace}/${kind}/${metadata.name}`
+      const key = `${metadata.namespace ?? namespace}/${kind}/${metadata.name}`
       const first = isData(kind) ? undefined : declaredAt.get(key)
       if (first) problems.push(`${locate([])}: ${kind}/${metadata.name} is declared twice, first at ${first}`)
       else declaredAt.set(key, locate([]))
@@ -46,7 +49,7 @@ export async function readManifests(
 }
 
 /** The objects that concern us in a document, which may be a `kind: List` or a JSON array. */
-function itemsOf({ data, locate }: Parsed): [Item, Parsed['locate']][] {
+function itemsOf({ data, locate }: Omit<Parsed, 'lost'>): [Item, Parsed['locate']][] {
   const within = (items: unknown[], ...prefix: Path) =>
     items.flatMap((item, index) =>
       itemsOf({ data: item, locate: (path) => locate([...prefix, index, ...path]) }),

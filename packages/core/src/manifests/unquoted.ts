@@ -9,35 +9,36 @@ export class Unquoted {
   ) {}
 }
 
-/** It prints as it was written, and is neither a fraction, which may be a version, nor too long to be exact. */
-const isFaithful = ({ value, source }: Unquoted) =>
-  String(value) === source && !/[.e]\W?\d|\d{16}/.test(source)
+/** Stands in for a value that YAML has altered, to find the fields that want text: they all refuse a fraction. */
+const PROBE = 0.5
 
-const MISTYPED = /^must be (text|a number|a whole number|true or false)/
-
-/**
- * Reads each unquoted value as its field needs it. It starts as written wherever YAML would change it,
- * so that `1.10` stays `1.10`, and is turned round where `check` objects to its type.
- */
+/** Reads each unquoted value as YAML does, except where `check` says to quote it. There it stays as written. */
 export function interpret<T>(data: T, check: (value: T) => Problem[]): { value: T; problems: Problem[] } {
   // By path, because an alias puts one value in several places.
-  const turned = new Set<string>()
-  const read = (value: unknown, path: Path): unknown => {
-    if (Array.isArray(value)) return value.map((each, index) => read(each, [...path, index]))
-    if (isRecord(value)) return mapValues(value, (each, key) => read(each, [...path, key]))
+  const texts = new Set<string>()
+  let probes = 0
+  const read = (value: unknown, path: Path, probing: boolean): unknown => {
+    if (Array.isArray(value)) return value.map((each, index) => read(each, [...path, index], probing))
+    if (isRecord(value)) return mapValues(value, (each, key) => read(each, [...path, key], probing))
     if (!(value instanceof Unquoted)) return value
-    const isTurned = turned.size > 0 && turned.has(showPath(path))
-    return isFaithful(value) === isTurned ? value.source : value.value
+    if (texts.size > 0 && texts.has(showPath(path))) return value.source
+    if (!probing || String(value.value) === value.source) return value.value
+    probes++
+    return PROBE
+  }
+  const attempt = (probing: boolean) => {
+    probes = 0
+    const value = read(data, [], probing) as T
+    return { value, problems: check(value) }
   }
 
   // Problems come in layers, and one may hide the next: the envelope's, the variables', the spec's.
   for (;;) {
-    const value = read(data, []) as T
-    const problems = check(value)
-    const mistyped = problems
-      .filter(({ path, message }) => MISTYPED.test(message) && valueAt(data, path) instanceof Unquoted)
-      .map(({ path }) => showPath(path))
-    if (mistyped.every((path) => turned.has(path))) return { value, problems }
-    for (const path of mistyped) turned.add(path)
+    const found = attempt(true)
+    const known = texts.size
+    for (const { path, message } of found.problems) {
+      if (message.endsWith('quote it') && valueAt(data, path) instanceof Unquoted) texts.add(showPath(path))
+    }
+    if (texts.size === known) return probes > 0 ? attempt(false) : found
   }
 }

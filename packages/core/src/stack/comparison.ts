@@ -138,7 +138,7 @@ async function compareTemplate(
   }
   const size = Buffer.byteLength(template ?? '')
   const tooLarge = size > LARGEST_TEMPLATE
-  if (tooLarge && edited) {
+  if (tooLarge && changes.length > 0) {
     return refuse(
       'TemplateTooLarge',
       `The template has ${size} bytes, and CloudFormation takes ${LARGEST_TEMPLATE} inline. Upload it to S3 and set templateUrl, which allows 1 MB.`,

@@ -15,10 +15,7 @@ async function open(options = {}) {
   return { world, cfn: scene(world), sweepLater }
 }
 
-describe.each(BOTH_WAYS)('with the switches %s', (_, given) => {
-  // A role that CloudFront has not seen yet fails the first create, and leaves nothing to delete.
-  const switches = { ...given, cloudfrontSeesRolesLate: false }
-
+describe.each(BOTH_WAYS)('with the switches %s', (_, switches) => {
   test.each([0, 2])(
     'an edge function %i stacks deep does not hold up deletion, and is swept later',
     async (depth) => {
@@ -48,7 +45,8 @@ describe.each(BOTH_WAYS)('with the switches %s', (_, given) => {
   })
 
   test('any other blocker stalls, named, and is retried until retainOnDelete lists it', async () => {
-    const { world, cfn } = await open({ switches })
+    // The blocker would also keep a create that had failed on a late role from being cleared away.
+    const { world, cfn } = await open({ switches: { ...switches, cloudfrontSeesRolesLate: false } })
     const object = (more) =>
       of({ ...site(), Data: cfn.nest('data', { Hook: failure({ On: 'Delete' }) }) }, { ...DELETE, ...more })
     await world.converge(object())

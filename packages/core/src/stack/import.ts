@@ -2,7 +2,7 @@ import type { Aws } from '../aws/aws.ts'
 import { nonEmpty } from '../data.ts'
 import { Halt } from '../engine/halt.ts'
 import { OWNER_TAG, userTags } from '../engine/marks.ts'
-import { adopting } from '../engine/ownership.ts'
+import { heldSecrets } from './operation.ts'
 import { isDead, isShell, MASK, readStack, readTemplate, stackNameIn } from './read.ts'
 
 /** NoEcho parameters are left out, and so keep their values. */
@@ -19,7 +19,6 @@ export async function importStack(aws: Aws, [name = '']: string[]) {
   const owner = stack.tags[OWNER_TAG]
   const spec = {
     stackName: stackNameIn(stack.id),
-    ...adopting(owner),
     parameters: nonEmpty(
       Object.fromEntries(Object.entries(stack.parameters).filter(([, value]) => value !== MASK)),
     ),
@@ -29,5 +28,5 @@ export async function importStack(aws: Aws, [name = '']: string[]) {
     tags: nonEmpty(userTags(stack.tags)),
     template: await readTemplate(aws, stack.id, 'Original'),
   }
-  return { name: spec.stackName, spec }
+  return { name: spec.stackName, spec, owner, secrets: await heldSecrets(aws, stack) }
 }

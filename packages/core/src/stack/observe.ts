@@ -17,7 +17,7 @@ import { type Outlook, readOutlook } from './doomed.ts'
 import { isSuccess } from './events.ts'
 import { declaredIn, type Input, readInput } from './input.ts'
 import { readMismatches } from './likeness.ts'
-import { isUndoneCreate, type Operation, readOperation } from './operation.ts'
+import { heldSecrets, isUndoneCreate, type Operation, readOperation } from './operation.ts'
 import { readUndoing, type Undoing } from './paused.ts'
 import { isBusy, isDead, isPaused, isShell, isStable, type LiveStack, readStack } from './read.ts'
 import { type Memory, prefixOf, readToken, type Token } from './records.ts'
@@ -58,13 +58,14 @@ export interface Seen extends Observation {
 type Reading = Observing<Spec, Seen, Memory>
 
 export async function observe(situation: Reading): Promise<Seen> {
-  const { aws, spec, memory, owner, refresh, deleting, oneShot } = situation
+  const { aws, spec, memory, owner, refresh, deleting } = situation
   const stack = await readStack(aws, spec.stackName)
   const input = deleting ? { revision: '', parameters: {} } : await readInput(situation, stack)
   // A first change set makes an empty stack, which is no reason to make another.
   const stamp = isShell(stack?.status) ? undefined : stack?.stamp
   const state = hash([input.revision, stamp, spec.allowDestroy], 8)
-  const resource = stack && { mark: markFromTags(stack.tags), incarnation: stack.id }
+  const mark = markFromTags(stack?.tags)
+  const resource = stack && { mark, incarnation: stack.id }
   const seen: Seen = { resource, stack, input, state, changeSets: [] }
   if (state === memory.rested && !refresh && !isShell(stack?.status)) return { ...seen, resting: true }
 
@@ -76,17 +77,26 @@ export async function observe(situation: Reading): Promise<Seen> {
   if (stack) {
     Object.assign(seen, await readActivity(situation, stack))
     Object.assign(seen, await readStakes(situation, stack, seen))
-  }
-  if (seen.busy) return seen
-  if (stack) {
-    const listed = await listChangeSets(aws, stack.id)
-    const ours = listed.filter(({ name }) => name.startsWith(prefixOf(owner)))
-    // A preview is another process's, which is reading it right now.
-    seen.changeSets = ours.filter(({ name }) => oneShot || readToken(name, owner)?.purpose !== 'preview')
+    // After the first step, the engine remembers it with the rest of the mark.
+    if (mark && !memory.revision && (await heldSecrets(aws, stack, seen.token))) mark.secrets = true
+    if (seen.busy) return seen
+
+    const { ours, onlyOthers } = await readChangeSets(situation, stack)
+    seen.changeSets = ours
     // An empty stack has no tags. It is anybody's, unless somebody else has a change set waiting on it.
-    if (listed.length === 0 || ours.length > 0) seen.resource = claimed
+    if (!onlyOthers) seen.resource = claimed
   }
   return deleting ? seen : { ...seen, ...(await readRelease(situation, seen, changeSet)) }
+}
+
+async function readChangeSets({ aws, owner, oneShot }: Reading, stack: LiveStack) {
+  const listed = await listChangeSets(aws, stack.id)
+  const ours = listed.filter(({ name }) => name.startsWith(prefixOf(owner)))
+  return {
+    // A preview is another process's, which is reading it right now.
+    ours: ours.filter(({ name }) => oneShot || readToken(name, owner)?.purpose !== 'preview'),
+    onlyOthers: listed.length > 0 && ours.length === 0,
+  }
 }
 
 /** What the stack is doing, or has just done. */

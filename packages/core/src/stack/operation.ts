@@ -1,6 +1,8 @@
 import type { Aws } from '../aws/aws.ts'
+import { OWNER_TAG } from '../engine/marks.ts'
 import { type Event, eventsOf, isFailure, isOwn, isStart, isSuccess, isUnderWay, readBack } from './events.ts'
-import { isStable, NESTED } from './read.ts'
+import { isStable, type LiveStack, NESTED } from './read.ts'
+import { ANY_OWNER, SECRETS, type Token } from './records.ts'
 
 /** The stack's latest create, update or deletion, with any rollback that followed. */
 export interface Operation {
@@ -102,4 +104,11 @@ export async function findSuccess(aws: Aws, stackId: string, prefix: string): Pr
     if (isOwn(event) && isSuccess(event.status) && event.token?.startsWith(prefix)) return event.token
   }
   return undefined
+}
+
+/** Whether an evenkeel has given the stack a value from a Secret. Each release passes that on to the next. */
+export async function heldSecrets(aws: Aws, stack: LiveStack, last?: Token): Promise<boolean> {
+  if (!stack.tags[OWNER_TAG]) return false
+  const release = last?.declared.length ? last.text : await findSuccess(aws, stack.id, ANY_OWNER)
+  return release?.endsWith(`-${SECRETS}`) ?? false
 }

@@ -8,7 +8,7 @@ import { refuseLosses, unapproved } from './data.ts'
 import { isSuccess } from './events.ts'
 import { needsRollback, refuseRollback } from './paused.ts'
 import { isShell, isStable } from './read.ts'
-import { type Attempt, afterProbe, type Memory, makeToken } from './records.ts'
+import { type Attempt, afterProbe, type Memory, makeToken, SECRETS } from './records.ts'
 import type { Situation } from './situation.ts'
 import { createChangeSet, deleteChangeSet, deleteShell, executeChangeSet, rollBack } from './writes.ts'
 
@@ -35,7 +35,7 @@ export function proposal(
 }
 
 export function propose(situation: Situation, comparison: Comparison): Decision<Memory> {
-  const { seen, memory, owner, now } = situation
+  const { seen, memory, mark, owner, now } = situation
   const { stack, input, state } = seen
   const { changes, unknown, declared } = comparison
   const exists = stack !== undefined && !isShell(stack.status)
@@ -44,7 +44,12 @@ export function propose(situation: Situation, comparison: Comparison): Decision<
   const fields = firstFew([...changes, ...unknown].map(({ field }) => field))
   const attempt: Attempt = memory.attempt ?? {
     ...proposal(situation, comparison),
-    name: makeToken(owner, input.revision, [now, state, seen.operation?.head], declared),
+    name: makeToken(
+      owner,
+      input.revision,
+      [now, state, seen.operation?.head],
+      [...declared, ...(mark.secrets ? [SECRETS] : [])],
+    ),
     state,
     startedAt: now,
     summary: exists ? `Changed ${fields || 'what the template refers to'}` : 'Created',

@@ -5,13 +5,21 @@ import { hex } from '../hash.ts'
 // What this kind writes down. A stack's tags cannot change without an update of every resource, so what
 // must outlive memory goes into the request token, which CloudFormation stamps on the operation's events.
 
-export const prefixOf = (owner: string): string => `evenkeel-${hex(owner, 8)}-`
+export const ANY_OWNER = 'evenkeel-'
+/** Ends the token of each release once the stack has been given a value from a Secret. */
+export const SECRETS = 's'
 
-/** `evenkeel-<owner>-<purpose>-<nonce>`, and for a release `-<parameters>-<tags>` from `packDeclared`. */
-export const makeToken = (owner: string, purpose: string, nonce: unknown, declared: string[] = []): string =>
-  prefixOf(owner) + [purpose, hex(nonce, 8), ...declared].join('-')
+export const prefixOf = (owner: string): string => `${ANY_OWNER}${hex(owner, 8)}-`
 
-export const purposeOf = (token: string): string => token.split('-')[2] ?? token
+/**
+ * `evenkeel-<owner>-<purpose>-<nonce>`. A release adds `-<parameters>-<tags>` from `packDeclared`, and
+ * perhaps `SECRETS`.
+ */
+export const makeToken = (owner: string, purpose: string, nonce: unknown, more: string[] = []): string =>
+  prefixOf(owner) + [purpose, hex(nonce, 8), ...more].join('-')
+
+/** The revision that a release's token names. */
+export const revisionIn = (token: string): string => token.split('-')[2] ?? token
 
 /** The name for the change set that follows a probe. A name cannot be used twice, so its nonce differs. */
 export const afterProbe = (name: string): string => name.replace(/^(\w+-){3}/, '$&t')

@@ -253,7 +253,7 @@ test.each([
     'Unresolved resource dependencies [Nothing]',
     { template: template({ Jobs: queue({ Ref: 'Nothing' }) }) },
   ],
-  ['InvalidSpec', 'spec.templateFile: cannot read', { templateFile: join(tmpdir(), 'evenkeel-absent.yaml') }],
+  ['InvalidSpec', 'absent.yaml: no such file', { templateFile: join(tmpdir(), 'evenkeel-absent.yaml') }],
 ])('%s says "%s", and leaves nothing behind', async (reason, words, spec) => {
   const { world, cfn } = await open()
   const { objects } = await world.apply(stack(spec))
@@ -394,4 +394,25 @@ test('a template that was uploaded to the sandbox answers to either form of URL'
   await world.apply(stack({ templateUrl: 'https://s3.us-east-1.amazonaws.com/templates/a/b.json' }))
   expect(cfn.serving().Jobs.DelaySeconds).toBe(5)
   expect((await world.apply(stack({ templateUrl: urlOf('a/b') }))).result).toBe('done')
+})
+
+test('comments, spacing and line ends are no change of a template, but quoting a number is', async () => {
+  const { world } = await open()
+  const text = 'Resources:\n  Jobs:\n    Type: AWS::SQS::Queue\n    Properties: {DelaySeconds: 5}\n'
+  await world.apply(stack({ template: text }))
+  const planOf = async (template) => (await world.plan(stack({ template }))).result
+  expect(await planOf(`# Jobs\n${text}`.replaceAll('\n', ' \r\n'))).toBe('unchanged')
+  expect(await planOf(text.replace('5', '"5"'))).toBe('changes')
+})
+
+test('a refusal is final even where it quotes the words of a lost race', async () => {
+  const { world } = await open()
+  const Parameters = { BucketAlreadyExists: { Type: 'String', AllowedValues: ['yes'] } }
+  const object = stack({
+    template: template({ Jobs: queue() }, { Parameters }),
+    parameters: { BucketAlreadyExists: 'no' },
+  })
+  await world.converge(object, 'AwsRefused')
+  await world.clock.advance(HOUR)
+  expect(world.writes()).toEqual(['CreateChangeSet'])
 })

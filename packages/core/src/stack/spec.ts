@@ -13,25 +13,19 @@ const scalar = text()
 /** CloudFormation takes a list as one string with commas. */
 const joined = (given: unknown): string => [given].flat().join(',')
 
-function problemWith(given: unknown): string | undefined {
-  for (const item of [given].flat()) {
-    const { data, error } = scalar.safeParse(item)
-    if (error) return error.issues[0]?.message
-    if (Array.isArray(given) && data.includes(',')) {
-      return 'has an item with a comma, which CloudFormation would split'
-    }
-  }
-  return Buffer.byteLength(joined(given)) > LONGEST_VALUE
-    ? `must be at most ${LONGEST_VALUE} bytes`
-    : undefined
-}
-
 const parameter = z
   .unknown()
   .superRefine(
     rules((given, refuse) => {
-      const problem = problemWith(given)
-      if (problem) refuse([], problem)
+      for (const [index, item] of [given].flat().entries()) {
+        const { data, error } = scalar.safeParse(item)
+        const path = Array.isArray(given) ? [index] : []
+        for (const { message } of error?.issues ?? []) refuse(path, message)
+        if (Array.isArray(given) && data?.includes(','))
+          refuse(path, 'has a comma, at which CloudFormation would split it')
+      }
+      if (Buffer.byteLength(joined(given)) > LONGEST_VALUE)
+        refuse([], `must be at most ${LONGEST_VALUE} bytes`)
     }),
   )
   .transform(joined)
@@ -43,7 +37,7 @@ const fields = z.strictObject({
   ).describe('The stack to keep. It is created if absent.'),
   template: z
     .string()
-    .min(1)
+    .min(1, 'is empty')
     .optional()
     .describe('The template, as JSON or YAML text. It is sent as written.'),
   templateUrl: matching(/^https:\/\/\S+$/, 'the https:// URL of an S3 object')

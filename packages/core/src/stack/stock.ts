@@ -5,13 +5,14 @@ import { rootCause } from './causes.ts'
 import { isSuccess } from './events.ts'
 import type { Operation } from './operation.ts'
 import { isDead, isPaused, isStable } from './read.ts'
-import { type Memory, purposeOf, type Running, type Token } from './records.ts'
+import { type Memory, type Running, revisionIn, type Token } from './records.ts'
 import type { Situation } from './situation.ts'
 import { isIndirect } from './template.ts'
 
 const LONGEST_LAG = 15 * SECOND
-/** Failures that say nothing about the template. */
-const PASSING = /Rate exceeded|Throttl|TooManyRequests|Internal ?(Failure|Error)|Service ?Unavailable/i
+/** Failures that say nothing about the template. A new role takes a while to be seen everywhere. */
+const PASSING =
+  /Rate exceeded|Throttl|TooManyRequests|Internal ?(Failure|Error)|Service ?Unavailable|must be assumable|cannot be assumed|unable to assume/i
 
 /** Brings memory up to date with what has happened since the last step. */
 export function takeStock(situation: Situation): Findings<Memory> {
@@ -101,7 +102,7 @@ function closeOperation(situation: Situation, operation: Operation, token: Token
 }
 
 const ended = (running: Running, result: Release['result'], why?: string): Release =>
-  endRelease(running, purposeOf(running.token), result, why)
+  endRelease(running, revisionIn(running.token), result, why)
 
 function rejection({ seen: { stack, input }, memory }: Situation, cause: string): Rejection {
   const because = (reason: string, what: string) => ({

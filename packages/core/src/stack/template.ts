@@ -1,4 +1,5 @@
 import type { Aws } from '../aws/aws.ts'
+import { nonEmpty } from '../data.ts'
 import type { Change } from '../engine/decision.ts'
 import { howChanged } from '../engine/words.ts'
 import { same } from '../hash.ts'
@@ -17,7 +18,10 @@ export const outlineOf = async (aws: Aws, text: string): Promise<Outline> =>
 const differing = (a: object = {}, b: object = {}) =>
   Object.keys({ ...a, ...b }).filter((key) => !same((a as Section)[key], (b as Section)[key]))
 
-/** By name only, because a template may hold anything, secrets included. */
+/**
+ * By name only, because a template may hold anything, secrets included. Comments, spacing and line ends are
+ * no change: CloudFormation would make no update for them, and so would keep the old text for ever.
+ */
 export function templateChanges(live: Outline, wanted: Outline): Change[] {
   const changes = differing(live, wanted).flatMap((section) => {
     const [before, after] = [live[section] ?? {}, wanted[section] ?? {}]
@@ -31,7 +35,8 @@ export function templateChanges(live: Outline, wanted: Outline): Change[] {
       return { field: `template.${section}.${name}`, note }
     })
   })
-  return changes.length > 0 ? changes : [{ field: 'template', note: 'its text changed' }]
+  const understood = changes.length > 0 || (nonEmpty(wanted) && same(live, wanted))
+  return understood ? changes : [{ field: 'template', note: 'its text changed' }]
 }
 
 const ARTIFACTS: [type: RegExp, property: string][] = [

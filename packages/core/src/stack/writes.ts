@@ -12,7 +12,7 @@ import { type Attempt, type Memory, makeToken } from './records.ts'
 import type { Situation } from './situation.ts'
 
 const OVERTAKEN =
-  /state and can not be updated|while in status|from current stack status|cannot be executed in its current|cannot be created again|^Stack\b.* does not exist|^Cannot delete ChangeSet in status|AlreadyExists/
+  /state and can not be updated|while in status|from current stack status|cannot be executed in its current|cannot be created again|^\w+: Stack\b.* does not exist|^\w+: Cannot delete ChangeSet in status|^\w*AlreadyExists/
 
 /** A refusal that comes of the stack having moved on is no fault of the input: the next step reads again. */
 async function send(call: Promise<unknown>): Promise<void> {
