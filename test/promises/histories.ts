@@ -82,13 +82,13 @@ class Run {
   object = undefined
   deleting = false
   wasReady = false
-  /** Since it was last Ready, nobody has deleted it or asked for that. */
+  /** Since it was last Ready, or was found, nobody has deleted it or asked for that. */
   mustExist = false
   /** Nor has anybody else touched it. */
   undisturbed = false
 
   constructor(world, scene, adopts) {
-    Object.assign(this, { world, scene, adopts })
+    Object.assign(this, { world, scene, adopts, mustExist: adopts })
   }
 
   get state() {
@@ -146,7 +146,8 @@ class Run {
     const [ready, serving] = [this.state === 'Ready', this.scene.serving()]
     if (ready && !this.wasReady && this.world.lastStepBegan > this.interferedAt + STALENESS) {
       assert.equal(serving, this.revision, 'Ready was claimed for what is not serving')
-      this.mustExist = this.undisturbed = !this.deleting
+      this.undisturbed = !this.deleting
+      this.mustExist = this.adopts || !this.deleting
     }
     assert(!this.mustExist || serving !== undefined, 'What was serving has been deleted')
     this.wasReady = ready

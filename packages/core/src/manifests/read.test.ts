@@ -138,6 +138,8 @@ test.each(
       CLEAN.replace('  name: shop', '  name: shop\n  namspace: a'),
       'metadata.namspace: unknown field. Did you mean namespace?',
     ],
+    [`\`\`\`yaml\n${CLEAN}\`\`\`\n`, ':1:1: is a Markdown fence'],
+    [CLEAN.replace('kind: ', 'kind:\u00a0'), ':2:1: has a no-break space'],
     ['a: &a [*a]', 'contains itself'],
     [
       [

@@ -21,13 +21,23 @@ const OWN_WORDS: Partial<Record<ErrorCode, string>> = {
     'is not valid YAML here. Check the indentation and the brackets, and quote text that starts with a symbol.',
 }
 
+/** What comes along from a web page or a chat, and that the parser's own words would not name. */
+const PASTED: [sign: RegExp, cause: string][] = [
+  [/^\s*```/, 'is a Markdown fence. Remove it.'],
+  [/\u00a0/, 'has a no-break space on its line. Replace that with a plain one.'],
+]
+
 /** The documents in a text, as syntax trees. Throws `Flaw`. */
 export function* composeDocuments(text: string, lines: LineCounter): Generator<Document.Parsed> {
   // The parser's own check for repeated keys takes quadratic time.
   const composer = new Composer({ merge: true, uniqueKeys: false, logLevel: 'error' })
   for (const document of composer.compose(tokensOf(text, lines))) {
     const [error] = document.errors
-    if (error) throw new Flaw(error.pos[0], OWN_WORDS[error.code] ?? error.message)
+    if (error) {
+      const [line = ''] = text.slice(text.lastIndexOf('\n', error.pos[0] - 1) + 1).split('\n', 1)
+      const [, pasted] = PASTED.find(([sign]) => sign.test(line)) ?? []
+      throw new Flaw(error.pos[0], pasted ?? OWN_WORDS[error.code] ?? error.message)
+    }
     yield document
   }
 }
