@@ -52,9 +52,12 @@ export async function playHistory(subject, { seed, switchedOn, weather, adopts, 
     const [untouched, atFirst] = [bystander(), scene.leftovers()]
     const run = new Run(world, scene, adopts)
     let calls = 0
-    const calm = world.sandbox.intercept((call) =>
-      call.accessKeyId === 'sandbox' ? undefined : (weather[(calls++ * 7) % WEATHER_CYCLE] ?? undefined),
-    )
+    const calm = world.sandbox.intercept((call) => {
+      const trouble = call.accessKeyId === 'sandbox' ? undefined : weather[(calls++ * 7) % WEATHER_CYCLE]
+      // A read that hides another tool's half of an edit lets the spec's half go out alone.
+      if (trouble === 'stale' && call.at < run.editedAt + STALENESS) run.undisturbed = false
+      return trouble ?? undefined
+    })
     for (const { action, seconds } of [{ action: 'edit', seconds: seed % 2 ? 300 : 40 }, ...steps]) {
       await run.take(action)
       await run.watch(() => false, seconds * SECOND)
@@ -78,6 +81,7 @@ class Run {
   edits = 0
   interferences = 0
   interferedAt = Number.NEGATIVE_INFINITY
+  editedAt = Number.NEGATIVE_INFINITY
   revision = undefined
   object = undefined
   deleting = false
@@ -120,6 +124,7 @@ class Run {
     this.revision = revision
     this.deleting = false
     await scene.prepare(revision)
+    this.editedAt = world.clock.now()
     // Where the spec stays as it was, the edit was made in AWS alone.
     if (isDeepStrictEqual(before, this.object)) this.interferedAt = world.clock.now()
     world.set(this.object)
