@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process'
+import { spawnSync } from 'node:child_process'
 import { readdirSync } from 'node:fs'
 import { cpus, totalmem } from 'node:os'
 import { fileURLToPath } from 'node:url'
@@ -19,5 +19,6 @@ console.log(
 for (const name of only ? [only] : all) {
   console.log(`\n## ${name}\n`)
   const script = fileURLToPath(new URL(`${name}.ts`, import.meta.url))
-  execFileSync(process.execPath, ['--import', 'tsx', script, ...rest], { stdio: 'inherit' })
+  const { status } = spawnSync(process.execPath, ['--import', 'tsx', script, ...rest], { stdio: 'inherit' })
+  if (status !== 0) process.exitCode = 1
 }

@@ -49,7 +49,7 @@ export interface Deciding<Spec, Seen, Memory> extends Context<Spec, Memory> {
   rejected?: Rejection
 }
 
-export interface Imported {
+interface Imported {
   name: string
   spec: Record<string, unknown>
   /** Who has it now. */
