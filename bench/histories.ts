@@ -6,7 +6,7 @@ import { subjects } from '../test/promises/subjects.ts'
 // npm run bench -- histories [RUNS FOR EACH ROW] [SEED] [PART OF A ROW'S NAME]
 
 const [runs = '100', seed = '2', only = ''] = process.argv.slice(2)
-console.log('| Kind | Simulated histories | Broken promises | Seconds |\n|---|---|---|---|')
+console.log('| Subject | Simulated histories | Broken promises | Seconds |\n|---|---|---|---|')
 for (const subject of subjects.filter(({ name }) => name.includes(only))) {
   const started = performance.now()
   let broken = 0
