@@ -1,3 +1,4 @@
+import { heading, median, row } from './support/measure.ts'
 import '../test/support/isolate.ts'
 import { createFunction } from '../packages/core/src/concurrency-alias/functions.fixtures.ts'
 import {
@@ -38,9 +39,9 @@ function cold(results, held) {
   return `${total(some, 'cold')} in ${some.length} releases`
 }
 function lateness(results) {
-  const sorted = results.flatMap((each) => each.lateness ?? []).sort((a, b) => a - b)
-  const shown = [sorted[sorted.length >> 1], sorted.at(-1)].map((ms) => `${(ms / 1000).toFixed(1)} s`)
-  return sorted.length > 0 ? shown.join(' / ') : 'does not wait'
+  const all = results.flatMap((each) => each.lateness ?? [])
+  const shown = [median(all), Math.max(...all)].map((ms) => `${(ms / 1000).toFixed(1)} s`)
+  return all.length > 0 ? shown.join(' / ') : 'does not wait'
 }
 
 const columns = [await resultsOf(evenkeel), await resultsOf(naive)]
@@ -54,8 +55,8 @@ const rows = {
   'Cold invocations where it does not': (results) => cold(results, false),
   "Ready after Lambda's own finish (median / most)": lateness,
 }
-console.log('| Simulated | evenkeel | Publish, repoint, put |\n|---|---|---|')
-for (const [name, cell] of Object.entries(rows)) console.log(`| ${name} | ${columns.map(cell).join(' | ')} |`)
+heading('Simulated', 'evenkeel', 'Publish, repoint, put')
+for (const [name, cell] of Object.entries(rows)) row(name, ...columns.map(cell))
 
 const [ours] = columns
 const mix = ['code', 'resize', 'crash', 'superseded', 'alarm'].map(

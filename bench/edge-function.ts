@@ -1,3 +1,4 @@
+import { heading, row } from './support/measure.ts'
 import '../test/support/isolate.ts'
 import prettyMs from 'pretty-ms'
 import { runEnvironments } from '../packages/core/src/edge-function/environments.fixtures.ts'
@@ -26,5 +27,5 @@ const rows = {
   'Functions / versions left at the end': `${run.left.functions} / ${run.left.versions}`,
   'Simulated time in all': show(run.elapsed),
 }
-console.log('| Simulated | Result |\n|---|---|')
-for (const [name, value] of Object.entries(rows)) console.log(`| ${name} | ${value} |`)
+heading('Simulated', 'Result')
+for (const [name, value] of Object.entries(rows)) row(name, value)

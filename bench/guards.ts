@@ -1,5 +1,6 @@
 import assert from 'node:assert'
 import { startVitest } from 'vitest/node'
+import { heading, row } from './support/measure.ts'
 
 // Breaks one guard at a time, in memory only, and runs the tests that should notice.
 
@@ -109,11 +110,12 @@ async function firstFailure({ edit: [file, before, after], tests: [filter, testN
   return failed
 }
 
-console.log('| Fault put in | Noticed by |\n|---|---|')
-let missed = 0
+heading('Fault put in', 'Noticed by')
+let missed = false
 for (const each of FAULTS) {
   const failed = await firstFailure(each)
-  if (!failed) missed++
-  console.log(`| ${each.fault} | ${failed ? `\`${failed.module.relativeModuleId}\`` : '**nothing**'} |`)
+  if (!failed) missed = true
+  row(each.fault, failed ? `\`${failed.module.relativeModuleId}\`` : '**nothing**')
 }
-process.exitCode = missed > 0 ? 1 : 0
+// Vitest sets it for each run that fails, as these should.
+process.exitCode = missed ? 1 : 0

@@ -1,3 +1,4 @@
+import { heading, row } from './support/measure.ts'
 import '../test/support/isolate.ts'
 import fc from 'fast-check'
 import { histories, playHistory } from '../test/promises/histories.ts'
@@ -6,7 +7,7 @@ import { subjects } from '../test/promises/subjects.ts'
 // npm run bench -- histories [RUNS FOR EACH ROW] [SEED] [PART OF A ROW'S NAME]
 
 const [runs = '100', seed = '2', only = ''] = process.argv.slice(2)
-console.log('| Subject | Simulated histories | Broken promises | Seconds |\n|---|---|---|---|')
+heading('Subject', 'Simulated histories', 'Broken promises', 'Seconds')
 for (const subject of subjects.filter(({ name }) => name.includes(only))) {
   const started = performance.now()
   let broken = 0
@@ -17,7 +18,5 @@ for (const subject of subjects.filter(({ name }) => name.includes(only))) {
       console.error(`${subject.name}: ${error.message}\n${JSON.stringify(history)}`)
     })
   }
-  console.log(
-    `| ${subject.name} | ${runs} | ${broken} | ${Math.round((performance.now() - started) / 1000)} |`,
-  )
+  row(subject.name, runs, broken, Math.round((performance.now() - started) / 1000))
 }
