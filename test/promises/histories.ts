@@ -101,8 +101,9 @@ class Run {
 
   async take(action) {
     const { world } = this
-    if (action === 'restart' || action === 'wipe')
+    if (action === 'restart' || action === 'wipe') {
       return world.clock.run(world.restart({ wipe: action === 'wipe' }))
+    }
     // Kubernetes takes no edit of an object that is being deleted, but a new one may follow it.
     if (this.deleting && !(this.state === 'Deleted' && action.endsWith('edit'))) return
     if (action.endsWith('edit')) return this.edit(action === 'edit' ? ++this.edits : 'bad')

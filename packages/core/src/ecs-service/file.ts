@@ -24,7 +24,7 @@ export async function readDefinitionFile(path: string): Promise<unknown> {
   // What holds a variable is checked once that has been replaced.
   const certain = problems.filter(({ path }) => namesIn(valueAt(value, path)).length === 0)
   const lines = [
-    ...document.lost,
+    ...document.lost(),
     ...certain.map(
       ({ path, message }) => `${document.locate([...within, ...path])}: ${showPath(path)}: ${message}`,
     ),

@@ -12,7 +12,7 @@ export interface Parsed {
   /** Plain data, but for `Unquoted` in place of every number and boolean. */
   data: unknown
   /** Where YAML has silently dropped what was probably meant as text. Other tools' files may mean it. */
-  lost: string[]
+  lost(): string[]
   /** `file:line:column` of a path, or of its nearest parent that was written. */
   locate(path: Path): string
 }
@@ -26,7 +26,7 @@ export function parseDocuments({ name, text }: Source): Parsed[] {
   const show = ({ offset, message }: Flaw) => `${at(offset)}: ${message}`
   try {
     return Array.from(composeDocuments(text.replace(/\r(?!\n)/g, '\n'), lines), (document) => ({
-      lost: lossesIn(document).map(show),
+      lost: () => lossesIn(document).map(show),
       data: dataOf(document),
       locate: (path) => at(offsetOf(document, path)),
     }))
@@ -56,8 +56,9 @@ function dataOf(document: Document.Parsed): unknown {
   const anchors = new Set<string | undefined>()
   visit(document, {
     Alias(_, alias, parents) {
-      if (!anchors.has(alias.source))
+      if (!anchors.has(alias.source)) {
         throw flaw(alias, 'starts with *, and names no anchor above it. If it is text, quote it.')
+      }
       if (parents.some((parent) => 'anchor' in parent && parent.anchor === alias.source)) {
         throw flaw(alias, 'is an alias of an anchor that contains itself')
       }

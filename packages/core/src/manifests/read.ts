@@ -2,7 +2,7 @@ import { resolve } from 'node:path'
 import { distance } from 'fastest-levenshtein'
 import { isRecord, type Path, valueAt } from '../data.ts'
 import { awsAccount } from '../engine/account.ts'
-import { GROUP } from '../engine/object.ts'
+import { GROUP, keyOf } from '../engine/object.ts'
 import { showPath } from '../engine/validate.ts'
 import { InvalidInput } from '../invalid-input.ts'
 import { kindNamed, kinds } from '../kinds.ts'
@@ -28,16 +28,19 @@ export async function readManifests(
   const problems: string[] = []
   const declaredAt = new Map<string, string>()
   for (const source of (await Promise.all([paths].flat().map(readSources))).flat()) {
-    const documents = parseDocuments(source).filter((document) => itemsOf(document).length > 0)
-    problems.push(...documents.flatMap((document) => document.lost))
-    for (const [item, locate] of documents.flatMap(itemsOf)) {
+    const items = parseDocuments(source).flatMap((document) => {
+      const ours = itemsOf(document)
+      if (ours.length > 0) problems.push(...document.lost())
+      return ours
+    })
+    for (const [item, locate] of items) {
       const { value, problems: found } = interpret(item, (each) => checkManifest(each, vars))
       problems.push(...found.map(({ path, message }) => `${locate(path)}: ${showPath(path)}: ${message}`))
       if (found.length > 0) continue
 
       const manifest = anchorPath(value, source.folder)
       const { kind, metadata } = manifest
-      const key = `${metadata.namespace ?? namespace}/${kind}/${metadata.name}`
+      const key = keyOf({ kind, name: metadata.name, namespace: metadata.namespace ?? namespace })
       const first = isData(kind) ? undefined : declaredAt.get(key)
       if (first) problems.push(`${locate([])}: ${kind}/${metadata.name} is declared twice, first at ${first}`)
       else declaredAt.set(key, locate([]))

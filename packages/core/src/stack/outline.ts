@@ -7,8 +7,9 @@ export type Outline = Record<string, Section | undefined>
 const MAYBE_TYPED = /^([-+]?\.?\d[\w.:+-]*|true|false|yes|no|on|off|y|n|null|~|)$/i
 
 function contentOf(node: unknown): unknown {
-  if (isMap(node))
+  if (isMap(node)) {
     return Object.fromEntries(node.items.map((pair) => [contentOf(pair.key), plain(pair.value)]))
+  }
   if (isSeq(node)) return node.items.map(plain)
   if (isAlias(node)) return { '*': node.source }
   return isScalar(node) ? node.value : undefined

@@ -21,11 +21,13 @@ const parameter = z
         const { data, error } = scalar.safeParse(item)
         const path = Array.isArray(given) ? [index] : []
         for (const { message } of error?.issues ?? []) refuse(path, message)
-        if (Array.isArray(given) && data?.includes(','))
+        if (Array.isArray(given) && data?.includes(',')) {
           refuse(path, 'has a comma, at which CloudFormation would split it')
+        }
       }
-      if (Buffer.byteLength(joined(given)) > LONGEST_VALUE)
+      if (Buffer.byteLength(joined(given)) > LONGEST_VALUE) {
         refuse([], `must be at most ${LONGEST_VALUE} bytes`)
+      }
     }),
   )
   .transform(joined)
