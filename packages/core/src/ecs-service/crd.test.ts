@@ -10,8 +10,7 @@ test('a console export means the same after client-side and server-side apply, a
   const cluster = await startControlPlane()
   onTestFinished(() => cluster.stop())
   expect(statSync(CRD).size).toBeLessThan(160 * 1024)
-  await cluster.kubectl(['apply', '-f', CRD])
-  await cluster.kubectl(['wait', '--for=condition=Established', '-f', CRD])
+  await cluster.installCrds(CRD)
 
   const world = await createWorld()
   await setScene(world)

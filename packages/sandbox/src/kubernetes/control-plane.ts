@@ -19,6 +19,8 @@ export interface ControlPlane {
   kubeconfigFor(options: { token?: string; server?: string }): Promise<string>
   /** Runs kubectl and returns what it prints. Rejects with what it complains of. */
   kubectl(args: string[], input?: string): Promise<string>
+  /** Applies a file or folder of CRDs, and waits until they are served. */
+  installCrds(path: string): Promise<void>
   restartApiServer(): Promise<void>
   stop(): Promise<void>
 }
@@ -118,6 +120,11 @@ export async function startControlPlane({ onInstall }: { onInstall?(): void } = 
       kubectl(['get', '--raw', '/readyz']).then(() => kubectl(['get', 'namespace', 'default'])),
     )
   }
+  const installCrds = async (path: string) => {
+    await kubectl(['apply', '-f', path])
+    // `kubectl wait` fails, and does not wait, while a new CRD's conditions are still null.
+    await apiServer?.until(() => kubectl(['wait', '--for=condition=Established', '-f', path]))
+  }
   try {
     await etcd.until(async () => (await fetch(`${etcdUrl}/health`)).ok)
     await restartApiServer()
@@ -125,5 +132,5 @@ export async function startControlPlane({ onInstall }: { onInstall?(): void } = 
     await stop()
     throw error
   }
-  return { url, programs, kubeconfig, kubeconfigFor, kubectl, restartApiServer, stop }
+  return { url, programs, kubeconfig, kubeconfigFor, kubectl, installCrds, restartApiServer, stop }
 }

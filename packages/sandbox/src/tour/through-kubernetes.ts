@@ -12,8 +12,7 @@ export async function startCluster(root: string, say: (text: string) => void): P
     onInstall: () => say('Installing etcd, kube-apiserver and kubectl from conda-forge, once.'),
   })
   try {
-    await plane.kubectl(['apply', '-f', join(root, 'crds')])
-    await plane.kubectl(['wait', '--for=condition=Established', 'crd', '--all'])
+    await plane.installCrds(join(root, 'crds'))
   } catch (error) {
     await plane.stop()
     throw error
