@@ -1,5 +1,4 @@
-import { awsAccount, GROUP, type Kind, kinds } from '@evenkeel/core/hosting'
-import { pluralOf } from '@evenkeel/operator/api'
+import { awsAccount, GROUP, type Kind, kinds, pluralOf } from '@evenkeel/core/hosting'
 import {
   admittingVariables,
   fileNameOf,

@@ -59,14 +59,18 @@ export async function openWorld({ engine = {}, kind = undefined, ...sandboxOptio
     },
     ...engine,
   }
-  const start = () =>
-    new Reconciler({
+  function start() {
+    const started = new Reconciler({
       ...options,
       async save(object, status) {
         await world.onSave?.(object, status)
         stored.set(keyOf(object), status)
       },
     })
+    // As in the operator, which loses more than the library does when it crashes.
+    started.host.savesSparingly = true
+    return started
+  }
   let reconciler = start()
   let stopped = false
   const declare = ({ object, deleting }) =>

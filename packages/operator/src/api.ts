@@ -39,8 +39,6 @@ export class ApiError extends Error {
 export const hasStatus = (error: unknown, ...statuses: number[]): boolean =>
   error instanceof ApiError && statuses.includes(error.status)
 
-export { pluralOf }
-
 /** The path of one of our collections, in a namespace or across all of them. */
 export const collectionPath = (kind: string, namespace?: string): string =>
   `/apis/${API_VERSION}${namespace ? `/namespaces/${namespace}` : ''}/${pluralOf(kind)}`

@@ -7,12 +7,14 @@ import {
   listsNamespace,
   type Managed,
   mapValues,
+  pluralOf,
   requestedAt,
   steeringIn,
   wire,
 } from '@evenkeel/core/hosting'
-import { collectionPath, hasStatus, type KubeApi, type KubeObject, pluralOf } from './api.ts'
+import { collectionPath, hasStatus, type KubeApi, type KubeObject } from './api.ts'
 import { writeOutputs } from './outputs.ts'
+import { watchSaturation } from './saturation.ts'
 
 const FINALIZER = `${GROUP}/finalizer`
 /** What `kubectl delete --cascade=orphan` adds, until the garbage collector has done its part. */
@@ -45,6 +47,8 @@ const pathOf = ({ kind, namespace, name }: ObjectRef) => `${collectionPath(kind,
 /** The controller's host in a cluster. */
 export class Cluster implements Host {
   readonly localFiles = false
+  readonly savesSparingly = true
+  readonly isSaturated = watchSaturation()
   private readonly secretUids = new Map<string, string>()
   readonly accountSpecs = new Map<string, unknown>()
   /** As the watch has shown them. */

@@ -111,26 +111,33 @@ export class Aws {
     load: (keys: string[], aws: Aws) => Promise<(Value | Error)[]>,
   ): Promise<Value> {
     const { background } = this.purpose
-    const { clock } = this.connections
-    const gathering = this.keep(
-      `batches ${!!background}`,
-      () => new Map<string, DataLoader<string, unknown>>(),
-    )
     const loadOnce = async (keys: readonly string[]) => {
       const distinct = [...new Set(keys)]
       const values = await load(distinct, this.for({ background }))
       return keys.map((each) => values[distinct.indexOf(each)] as Value | Error)
     }
+    return this.gather(`${name} ${!!background}`, key, BATCH_WINDOW, loadOnce, size)
+  }
+
+  /** Hands `serve` all the items that come under one name within `window`. It answers in the same order. */
+  gather<Item, Value>(
+    name: string,
+    item: Item,
+    window: number,
+    serve: (items: readonly Item[]) => Promise<(Value | Error)[]>,
+    maxBatchSize?: number,
+  ): Promise<Value> {
+    const gathering = this.keep('gathering', () => new Map<string, DataLoader<Item, Value>>())
     // A loader lives for one window only, or it would keep all that its first caller had in scope.
     const batchScheduleFn = (dispatch: () => void) =>
-      clock.after(BATCH_WINDOW, () => {
+      this.clock.after(window, () => {
         gathering.delete(name)
         dispatch()
       })
     const loader =
-      gathering.get(name) ?? new DataLoader(loadOnce, { cache: false, maxBatchSize: size, batchScheduleFn })
+      gathering.get(name) ?? new DataLoader(serve, { cache: false, maxBatchSize, batchScheduleFn })
     gathering.set(name, loader)
-    return loader.load(key) as Promise<Value>
+    return loader.load(item)
   }
 
   /** One read for all who ask at the same moment. They get the same value, and must not change it. */

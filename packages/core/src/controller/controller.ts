@@ -18,6 +18,8 @@ interface Tracking extends ObjectCache {
   preempt?(): void
   /** That of the running reconcile. */
   priority?: Priority
+  /** Something that it reads has changed since its last reconcile began, so none of that one's reads is reused. */
+  woken?: boolean
   checkedAt?: number
   check?: Outcome['check']
   unsaved: number
@@ -27,6 +29,7 @@ type Next = [delay: number, Priority] | undefined
 
 /** How long a stop waits for writes in flight, in real time. */
 const GRACE = SECOND
+const MOST_INTERVALS_UNCHECKED = 5
 
 const resourceOf = (object: Managed) => object.status?.memory?.target?.resource
 
@@ -98,6 +101,7 @@ export class Controller {
   wake(object: Managed, priority: Priority = 'change'): void {
     const key = keyOf(object)
     const tracking = this.tracking.get(key)
+    if (tracking) tracking.woken = true
     // A periodic check may wait half a minute for its share of the quota, and an event must not wait behind it.
     if (priority === 'change' || (priority === 'release' && tracking?.priority === 'check'))
       tracking?.preempt?.()
@@ -107,7 +111,7 @@ export class Controller {
   /** Saves an object's status again, because its host has lost it. */
   restoreStatus(object: Managed): void {
     const tracking = this.tracking.get(keyOf(object))
-    if (tracking) tracking.stored.digest = 'lost'
+    if (tracking) tracking.stored = { digest: 'lost' }
     this.wake(object, 'release')
   }
 
@@ -135,7 +139,15 @@ export class Controller {
     const impatient = setTimeout(() => this.env.connections.close(), GRACE)
     await stopped
     clearTimeout(impatient)
-    await this.env.connections.close()
+    await Promise.all([this.env.connections.close(), this.catchHostUp()])
+  }
+
+  /** Saves the receipts that the host lacks, so that the next process does not make those writes again. */
+  private async catchHostUp(): Promise<void> {
+    const { host, store } = this.env
+    const behind = [...store.all()].filter((each) => this.tracking.get(keyOf(each))?.ahead)
+    const saves = behind.map(async (each) => each.status && host.save?.(each, each.status))
+    await Promise.race([Promise.allSettled(saves), once(AbortSignal.timeout(GRACE), 'abort')])
   }
 
   /** Ends the grace of an object that waits for this one. */
@@ -177,11 +189,13 @@ export class Controller {
         duration: env.clock.now() - started,
         sinceLast,
       })
-    tracking.checkedAt = started
     const periodic = priority === 'check'
-    if (periodic && tracking.check && this.hints.spares(key)) {
-      return [untilNextCheck(tracking.check, started), 'check']
-    }
+    const { check } = tracking
+    if (periodic && check && this.givesWay(check, sinceLast)) return [untilNextCheck(check, started), 'check']
+    tracking.checkedAt = started
+    if (periodic && check && this.hints.spares(key)) return [untilNextCheck(check, started), 'check']
+    if (tracking.woken) tracking.previous = undefined
+    tracking.woken = false
     tracking.editor = this.hints.editorOf(key)
 
     try {
@@ -200,6 +214,12 @@ export class Controller {
       env.emit({ type: 'warning', object: refOf(object), reason: 'StatusNotSaved', message })
       return [backoff(++tracking.unsaved, MINUTE / 2), 'release']
     }
+  }
+
+  /** A process with no time to spare leaves periodic checks out while releases queue, but not for ever. */
+  private givesWay({ interval }: Outcome['check'], sinceLast = 0): boolean {
+    const overdue = sinceLast >= MOST_INTERVALS_UNCHECKED * interval
+    return !overdue && this.scheduler.hasBacklog && this.env.host.isSaturated?.() === true
   }
 
   /** Observing writes nothing, so a newer spec need not wait for a slow read to end. */

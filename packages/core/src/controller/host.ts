@@ -13,6 +13,10 @@ export interface Host {
   admit?(object: Managed): Promise<void>
   /** Stores a changed status. The write that follows is made only if this succeeds. */
   save?(object: Managed, status: Status): Promise<void>
+  /** Set where a save is costly. A write that disturbs nothing then waits for one only if the status has news. */
+  savesSparingly?: boolean
+  /** Whether the process has no time to spare. While releases queue, periodic checks then give way to them. */
+  isSaturated?(): boolean
   /** The object's deletion is complete. */
   removeFinalizer?(object: Managed): Promise<void>
   /** Runs right before each AWS write, and throws to forbid it. */

@@ -5,8 +5,10 @@ import type { Secrets } from './secrets/secrets.ts'
 /** What passes from one reconcile of an object to the next within a process. None of it needs to survive. */
 export interface ObjectCache extends Listing {
   failures: number
-  /** A digest of the status that the host has, which is older than the object's right after a write. */
-  stored: { digest?: string }
+  /** The status that the host has, which is older than the object's right after a write: its digest and its gist. */
+  stored: { digest?: string; gist?: string }
+  /** A write has been made without a save, and there has been none since. */
+  ahead?: boolean
   /** The values of its Secrets that were seen, the newest first, and the last key to its memory. */
   secrets?: { values: string[]; key?: Buffer }
   /** Those of the last valid spec, so that its release is still watched once they have changed or gone. */

@@ -59,6 +59,11 @@ export class Scheduler {
     return queues.reduce((sum, queue) => sum + queue.size, 0)
   }
 
+  /** Whether a change or a release is due and has no worker yet. */
+  get hasBacklog(): boolean {
+    return [...this.lanes.values()].some(({ queues }) => queues.change.size + queues.release.size > 0)
+  }
+
   /** Works the key as soon as a worker is free, or once more after the reconcile it is in. */
   enqueue(key: string, laneName: string, priority: Priority): void {
     const lane = this.lanes.get(laneName) ?? new Lane()

@@ -26,7 +26,7 @@ export interface Risk extends Pick<Change, 'field' | 'from' | 'to'> {
 
 type WritePurpose = 'prepare' | 'shift' | 'rollback' | 'repair' | 'record' | 'cleanup' | 'delete'
 
-/** A described write. Building one does nothing: the controller calls `perform`, once memory is saved. */
+/** A described write. Building one does nothing: the controller calls `perform`. */
 export interface Write<Memory = object> {
   /** The status reason while it is under way, in CamelCase. */
   reason: string
@@ -51,6 +51,8 @@ export interface Write<Memory = object> {
   marks?: boolean
   /** AWS's refusal of it says nothing about the revision, which is therefore not rejected. */
   blameless?: boolean
+  /** To make it again would do harm, so memory is always saved first. */
+  unrepeatable?: boolean
   /** Of the objects that want a write with the same key, one goes first and the rest wait for its release. */
   once?: string
   /** Makes the call, and may return a receipt to merge into memory. */

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { type Clock, held } from '../../clock.ts'
 import { asJson, mapValues, nonEmpty } from '../../data.ts'
-import { hash, same } from '../../hash.ts'
+import { canonical, hash, same } from '../../hash.ts'
 import type { Decision, Findings } from '../../model/decision.ts'
 import type { Mode } from '../../model/mode.ts'
 import { refOf } from '../../model/object.ts'
@@ -48,7 +48,7 @@ export class StatusWriter {
   constructor(
     private readonly object: Managed,
     private readonly around: { host: Host; clock: Clock; mode: Mode; emit(event: EngineEvent): void },
-    private readonly cache: Pick<ObjectCache, 'stored' | 'secrets'>,
+    private readonly cache: Pick<ObjectCache, 'stored' | 'ahead' | 'secrets'>,
   ) {
     this.secrets = new Secrets(cache.secrets?.values)
     this.draft = object.status ?? { observedGeneration: -1 }
@@ -80,6 +80,10 @@ export class StatusWriter {
 
   get report(): Report | undefined {
     return reportOf({ status: this.draft, generation: this.object.generation })
+  }
+
+  get stable(): string | undefined {
+    return this.draft.revisions?.stable
   }
 
   get status(): Status {
@@ -194,12 +198,29 @@ export class StatusWriter {
     return { ...(this.report as Report), state: report.state }
   }
 
+  /** Whether it differs from the host's by more than the progress of a release, which AWS can tell again. */
+  get hasNews(): boolean {
+    return this.unannounced.length > 0 || this.gist !== this.cache.stored.gist
+  }
+
+  private get gist(): string {
+    const { observedGeneration, lastHandledReconcileAt, answers } = this.draft
+    return canonical([
+      this.report?.state,
+      observedGeneration,
+      this.memory.spec,
+      lastHandledReconcileAt,
+      answers,
+    ])
+  }
+
   /** Stores the status if it differs from the host's, and only then tells of what it holds. */
   async save(): Promise<void> {
     const { status, report } = this
     const digest = hash(status)
     if (digest !== this.cache.stored.digest) await this.around.host.save?.(this.object, status)
-    this.cache.stored.digest = digest
+    this.cache.stored = { digest, gist: this.gist }
+    this.cache.ahead = false
     for (const event of this.unannounced.splice(0)) this.emit(event)
     if (report && !same(report, this.announced))
       this.emit({ type: 'status', ...report, ...(this.gated && { gated: true }) })

@@ -26,6 +26,13 @@ export function holdBack(
   return wait('WaitingForTurn', message, 2 * SECOND, { noDeadline: true })
 }
 
+/**
+ * Whether the write leaves nothing that a new process would have to undo, and is safe for it to make again. So it is
+ * while a revision is made or recorded, and in a first release, which has nothing to go back to.
+ */
+const disturbsNothing = ({ purpose, unrepeatable }: Write, stable: string | undefined): boolean =>
+  !unrepeatable && (purpose === 'prepare' || purpose === 'record' || (purpose === 'shift' && !stable))
+
 /** Saves the status, makes the write, and notes what came of it. */
 export async function perform(pass: Pass, write: Write): Promise<void> {
   const { object, env, status, cache, observed } = pass
@@ -35,7 +42,9 @@ export async function perform(pass: Pass, write: Write): Promise<void> {
   const noteReceipt = () => status.remember(withReceipt(status.memory, write, env.clock.now()))
   noteReceipt()
   try {
-    await status.save()
+    if (env.host.savesSparingly && disturbsNothing(write, status.stable) && !status.hasNews)
+      cache.ahead = true
+    else await status.save()
     const writer = { key: keyOf(object), guard: () => env.host.guardWrite?.() }
     status.note({ memory: (await write.perform(aws.for({ writer }))) ?? undefined })
   } catch (error) {

@@ -43,7 +43,7 @@ export function editNext(
     id: hash(changes),
     sets: changes,
     blameless: true,
-    perform: (aws) => updateDistribution(aws, distribution.id, edit, observed.isShared(distribution.id)),
+    perform: (aws) => updateDistribution(aws, distribution, edit, observed.isShared(distribution.id)),
   }
   return act(refine(write, difference), { memory: { deployed: undefined } })
 }

@@ -33,7 +33,7 @@ export interface Observed extends Observation {
   logGroups?: LogGroups
   /** Whether another object may want to edit this distribution too. */
   isShared(id: string): boolean
-  reusable?: { code?: Code }
+  reusable?: Pick<Observed, 'code' | 'target' | 'distributions'> & { wasAbsent: boolean }
 }
 
 type Reading = Observing<Spec, Observed, Memory>
@@ -47,27 +47,31 @@ export async function observe(reading: Reading): Promise<Observed> {
   ])
   const mark = live && markOf(live.tags, spec, owner)
   const ids = new Set([...distributionIds(spec), ...(notesOf(mark).at?.split('.') ?? [])])
-  const [distributions, found, logGroups] = await Promise.all([
-    Promise.all(
-      [...ids].map((id) => aws.share(`distribution ${id}`, (shared) => readDistribution(shared, id))),
-    ),
+  // A revision is prepared in Lambda alone.
+  const known = reading.release?.phase === 'Preparing' ? previous?.distributions : undefined
+  const read = (id: string) =>
+    known?.find((each) => each.id === id) ??
+    aws.share(`distribution ${id}`, (shared) => readDistribution(shared, id))
+  const [named, found, logGroups] = await Promise.all([
+    Promise.all([...ids].map(read)),
     live && releasing ? findTarget(reading, live, code, mark) : undefined,
     releasing ? observeLogGroups(reading, mark) : undefined,
   ])
   // The versions tell whose an unmarked function is, and what to delete of another tool's.
   const listing = live && (!mark || (deleting && !spec.code))
   const pending = pendingIn(live?.tags)
+  const distributions = named.filter((each) => each !== undefined)
   const observed = {
     ...found,
     functionArn: `arn:${aws.partition}:lambda:${aws.region}:${aws.account}:function:${spec.functionName}`,
     live,
     code,
-    reusable: { code },
+    reusable: { code, target: found?.target, distributions, wasAbsent: !live },
     pending,
     logGroups,
     usage: hasRoomToMark(pending) ? undefined : 'full',
     versions: found?.versions ?? (listing ? await listVersions(aws, spec.functionName) : undefined),
-    distributions: distributions.filter((each) => each !== undefined),
+    distributions,
     isShared: (id: string) => reading.neighbours(id).length > 0,
   }
   return { ...observed, resource: live && resourceOf(reading, observed, mark) }
@@ -75,12 +79,15 @@ export async function observe(reading: Reading): Promise<Observed> {
 
 /** Finds the version to serve, if it can without a listing, which draws on Lambda's small shared quota. */
 async function findTarget(
-  { aws, spec, memory, owner, history }: Reading,
+  { aws, spec, memory, owner, history, previous }: Reading,
   live: LiveFunction,
   code: Code | undefined,
   mark: LiveMark | undefined,
 ): Promise<Pick<Observed, 'target' | 'stable' | 'versions'>> {
-  const read = async (number?: string) => (number ? readVersion(aws, spec.functionName, number) : undefined)
+  async function read(number?: string) {
+    if (previous?.target?.State === 'Active' && previous.target.Version === number) return previous.target
+    return number ? readVersion(aws, spec.functionName, number) : undefined
+  }
   if (spec.version) return { target: await read(spec.version) }
   const kept = keptIn(mark)
   const stable = await read(kept[0])
@@ -96,7 +103,7 @@ async function findTarget(
   // published it, or we did and lost the response.
   const served = history.filter(({ result }) => result === 'Succeeded').map((each) => each.revision)
   const earlier = code ? [...kept, ...served] : []
-  const versions = await listVersions(aws, spec.functionName)
+  const versions = previous?.wasAbsent ? [] : await listVersions(aws, spec.functionName)
   const holder = versions.find(
     (each, index) => (index === 0 || earlier.includes(each.Version)) && holdsLatest(each, content),
   )

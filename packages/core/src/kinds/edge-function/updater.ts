@@ -1,4 +1,3 @@
-import DataLoader from 'dataloader'
 import type { Aws } from '../../aws/aws.ts'
 import { NotYet } from '../../aws/budget.ts'
 import { isAwsError } from '../../aws/errors.ts'
@@ -21,41 +20,35 @@ interface Request {
 }
 
 /** Makes the edit, in one UpdateDistribution with those that other objects want at the same moment. */
-export async function updateDistribution(aws: Aws, id: string, edit: Edit, shared: boolean): Promise<void> {
-  const updater = aws.keep(`updater ${id}`, () => new Updater(aws, id))
-  await (shared ? updater.together : updater.atOnce).load({ aws, edit })
+export async function updateDistribution(aws: Aws, seen: Distribution, edit: Edit, shared: boolean) {
+  const { id } = seen
+  const updater = aws.keep(`updater ${id}`, () => new Updater(id))
+  const request = { aws, edit }
+  if (!shared) {
+    const [error] = await updater.inTurn([request], seen)
+    if (error) throw error
+    return
+  }
+  await aws.gather(`edits of ${id}`, request, WINDOW, (batch) => updater.inTurn(batch))
 }
 
 class Updater {
-  readonly together: DataLoader<Request, unknown>
-  /** For a distribution that no other object names. */
-  readonly atOnce: DataLoader<Request, unknown>
   private updatedAt = Number.NEGATIVE_INFINITY
   private last: Promise<unknown> = Promise.resolve()
 
-  constructor(
-    { clock }: Aws,
-    private readonly id: string,
-  ) {
-    const inTurn = (batch: readonly Request[]) => {
-      const outcomes = this.last.then(() => this.serve(batch))
-      this.last = outcomes
-      return outcomes
-    }
-    const after = (delay: number) =>
-      new DataLoader(inTurn, {
-        cache: false,
-        batchScheduleFn: (dispatch) => void clock.after(delay, dispatch),
-      })
-    this.together = after(WINDOW)
-    this.atOnce = after(0)
+  constructor(private readonly id: string) {}
+
+  inTurn(batch: readonly Request[], seen?: Distribution): Promise<unknown[]> {
+    const outcomes = this.last.then(() => this.serve(batch, seen))
+    this.last = outcomes
+    return outcomes
   }
 
-  /** An error or nothing, for each request. */
-  private async serve(batch: readonly Request[]): Promise<unknown[]> {
+  /** An error or nothing, for each request. The first try may go by what was `seen`, because its ETag guards it. */
+  private async serve(batch: readonly Request[], seen?: Distribution): Promise<unknown[]> {
     for (let attempt = 1; ; attempt++) {
       try {
-        return await this.send(batch)
+        return await this.send(batch, attempt === 1 ? seen : undefined)
       } catch (error) {
         // The old body must never go out under a new ETag, so this starts again from the read.
         if (isAwsError(error, 'conflict') && attempt < ETAG_ATTEMPTS) continue
@@ -67,9 +60,9 @@ class Updater {
     }
   }
 
-  private async send(batch: readonly Request[]): Promise<unknown[]> {
+  private async send(batch: readonly Request[], seen?: Distribution): Promise<unknown[]> {
     const { aws } = batch[0] as Request
-    const live = await readDistribution(aws, this.id)
+    const live = seen ?? (await readDistribution(aws, this.id))
     // The next step finds it gone, and knows what that means for its object.
     if (!live) return batch.map(() => undefined)
     const early = live.deployed ? 0 : this.updatedAt + PACE - aws.clock.now()

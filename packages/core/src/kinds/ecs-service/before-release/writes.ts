@@ -29,6 +29,7 @@ export function runTask(view: View, taskDefinition: string, job: Job, { after }:
     reason: 'RunningTask',
     summary: `Run ${job.name} of ${taskDefinition}`,
     id: clientToken,
+    unrepeatable: true,
     async perform(aws) {
       await send(
         launch(aws, launchSettings(view), {
