@@ -40,6 +40,26 @@ const withoutFetchClient: Plugin = {
   },
 }
 
+/**
+ * The sandbox and the tour use whole SDK clients. They get a copy of their own, or the operator and the other
+ * commands would load every operation with them.
+ */
+const withOwnClientsForSandbox: Plugin = {
+  name: 'with-own-clients-for-sandbox',
+  setup(bundler) {
+    const suffix = '?whole'
+    bundler.onResolve({ filter: /^(@aws-sdk\/client-|\.)/ }, async (asked) => {
+      const { path, importer, resolveDir, kind, pluginData } = asked
+      const whole = path.startsWith('.') ? pluginData === suffix : /packages.(sandbox|cli)/.test(importer)
+      if (!whole) return undefined
+      return { ...(await bundler.resolve(path, { resolveDir, kind })), suffix }
+    })
+    bundler.onLoad({ filter: /@aws-sdk.client-.*\.js$/ }, async (file) =>
+      file.suffix ? { contents: await readFile(file.path), pluginData: suffix } : undefined,
+    )
+  },
+}
+
 await rm('dist', { recursive: true, force: true })
 
 // The library leaves its dependencies to npm, so that a program has one copy of each. The few that only the sandbox
@@ -68,7 +88,7 @@ const command = await build({
   // Only a cloud assembly needs these, so they are left to npm, and the operator's image is without them.
   external: ['@aws-cdk/*'],
   metafile: true,
-  plugins: [withoutTypedKubernetesApis, withoutFetchClient],
+  plugins: [withoutTypedKubernetesApis, withoutFetchClient, withOwnClientsForSandbox],
 })
 await writeFile(manifest.bin.evenkeel, `#!/usr/bin/env node\n${await readFile(manifest.bin.evenkeel)}`)
 await chmod(manifest.bin.evenkeel, 0o755)

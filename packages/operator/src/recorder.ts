@@ -1,11 +1,11 @@
-import type { EngineEvent, Logger } from '@evenkeel/core'
+import type { EngineEvent, Logger, ObjectRef } from '@evenkeel/core'
 import { API_VERSION, keyOf, MINUTE } from '@evenkeel/core/hosting'
 import { LRUCache } from 'lru-cache'
-import pLimit from 'p-limit'
 import type { KubeApi } from './api.ts'
 import { waitsForPerson } from './notifications/news.ts'
 
 const LONGEST_BACKLOG = 2000
+const AT_ONCE = 2
 const LONGEST_MESSAGE = 1024
 
 const isHeld = (event: Extract<EngineEvent, { type: 'status' }>) =>
@@ -35,9 +35,20 @@ function wording(
   }
 }
 
+interface Pending {
+  object: ObjectRef
+  uid?: string
+  type: string
+  reason?: string
+  message: string
+  at: number
+}
+
 /** Writes Kubernetes Events, a few at a time. They are a courtesy: the logs have everything. */
 export class Recorder {
-  private readonly limit = pLimit(2)
+  /** Plain records, because a promise for each would take ten times the memory. */
+  private readonly backlog: Pending[] = []
+  private writers = 0
   private readonly recent = new LRUCache<string, true>({ max: 1000, ttl: 10 * MINUTE })
 
   constructor(
@@ -47,7 +58,7 @@ export class Recorder {
 
   record(event: EngineEvent, uid: string | undefined): void {
     const [type, reason, message = ''] = wording(event) ?? []
-    if (!type || !('object' in event) || this.limit.pendingCount >= LONGEST_BACKLOG) return
+    if (!type || !('object' in event) || this.backlog.length >= LONGEST_BACKLOG) return
     const { object } = event
     // Trouble comes again at each try. A gate that comes again holds another release.
     if (event.type === 'warning' || (event.type === 'status' && !isHeld(event))) {
@@ -55,24 +66,40 @@ export class Recorder {
       if (this.recent.has(key)) return
       this.recent.set(key, true)
     }
-    const now = new Date().toISOString()
-    const body = {
+    this.backlog.push({
+      object,
+      uid,
       type,
       reason,
       message: message.slice(0, LONGEST_MESSAGE),
+      at: Date.now(),
+    })
+    if (this.writers < AT_ONCE) void this.drain()
+  }
+
+  discard(): void {
+    this.backlog.length = 0
+  }
+
+  private async drain(): Promise<void> {
+    this.writers++
+    for (let next = this.backlog.shift(); next; next = this.backlog.shift()) await this.write(next)
+    this.writers--
+  }
+
+  private async write({ object, uid, at, ...words }: Pending): Promise<void> {
+    const time = new Date(at).toISOString()
+    const body = {
+      ...words,
       count: 1,
-      firstTimestamp: now,
-      lastTimestamp: now,
+      firstTimestamp: time,
+      lastTimestamp: time,
       metadata: { generateName: `${object.name.slice(0, 200).replace(/[.-]+$/, '')}-` },
       involvedObject: { apiVersion: API_VERSION, ...object, uid },
       source: { component: 'evenkeel' },
     }
-    this.limit(() =>
-      this.api.request('POST', `/api/v1/namespaces/${object.namespace}/events`, { body }),
-    ).catch((error) => this.logger.debug({ ...object, error: error.message }, 'An Event was not written'))
-  }
-
-  discard(): void {
-    this.limit.clearQueue()
+    await this.api
+      .request('POST', `/api/v1/namespaces/${object.namespace}/events`, { body, metadataOnly: true })
+      .catch((error) => this.logger.debug({ ...object, error: error.message }, 'An Event was not written'))
   }
 }

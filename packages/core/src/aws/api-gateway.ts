@@ -1,5 +1,5 @@
-import type { APIGateway } from '@aws-sdk/client-api-gateway'
-import type { ApiGatewayV2 } from '@aws-sdk/client-apigatewayv2'
+import type { APIGateway } from './sdk/api-gateway.ts'
+import type { ApiGatewayV2 } from './sdk/apigatewayv2.ts'
 import type { Quota, Service } from './service.ts'
 
 // Whether the two generations share their quotas is not documented, so we assume that they do.
@@ -37,10 +37,10 @@ const shared = (collection: string, tagVerb: string) => ({
 
 export const apiGateway: Service<APIGateway> = {
   ...shared('restapis', 'PUT'),
-  load: async () => (await import('@aws-sdk/client-api-gateway')).APIGateway,
+  load: async () => (await import('./sdk/api-gateway.ts')).APIGateway,
 }
 
 export const apiGatewayV2: Service<ApiGatewayV2> = {
   ...shared('apis', 'POST'),
-  load: async () => (await import('@aws-sdk/client-apigatewayv2')).ApiGatewayV2,
+  load: async () => (await import('./sdk/apigatewayv2.ts')).ApiGatewayV2,
 }

@@ -1,10 +1,10 @@
-import type { CloudFormation } from '@aws-sdk/client-cloudformation'
 import { unlessMissing } from './errors.ts'
+import type { CloudFormation } from './sdk/cloudformation.ts'
 import type { Service } from './service.ts'
 
 export const cloudFormation: Service<CloudFormation> = {
   name: 'cloudformation',
-  load: async () => (await import('@aws-sdk/client-cloudformation')).CloudFormation,
+  load: async () => (await import('./sdk/cloudformation.ts')).CloudFormation,
   // AWS publishes no rates. DescribeStacks has been seen to allow about five a second.
   quotas: (operation) => [{ name: `cloudformation:${operation}`, perSecond: 5, burst: 10 }],
   resource: (input) => `stack ${input.StackName ?? '*'}`,

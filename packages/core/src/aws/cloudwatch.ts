@@ -1,12 +1,12 @@
-import type { CloudWatch } from '@aws-sdk/client-cloudwatch'
 import type { LoadBalancer } from '@aws-sdk/client-ecs'
 import type { Aws } from './aws.ts'
 import { allPages } from './paging.ts'
+import type { CloudWatch } from './sdk/cloudwatch.ts'
 import type { Service } from './service.ts'
 
 export const cloudWatch: Service<CloudWatch> = {
   name: 'cloudwatch',
-  load: async () => (await import('@aws-sdk/client-cloudwatch')).CloudWatch,
+  load: async () => (await import('./sdk/cloudwatch.ts')).CloudWatch,
   quotas: (operation) => [{ name: `cloudwatch:${operation}`, perSecond: 9, burst: 9 }],
 }
 

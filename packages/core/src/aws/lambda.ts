@@ -1,6 +1,6 @@
-import type { Lambda } from '@aws-sdk/client-lambda'
 import { placeIn } from './arn.ts'
 import type { Aws } from './aws.ts'
+import type { Lambda } from './sdk/lambda.ts'
 import type { Quota, Service } from './service.ts'
 
 // GetFunction has a bucket of its own, so whatever it can answer is asked of it.
@@ -13,7 +13,7 @@ const EVERYTHING_ELSE: Quota = { name: 'lambda', perSecond: 15, burst: 15 }
 
 export const lambda: Service<Lambda> = {
   name: 'lambda',
-  load: async () => (await import('@aws-sdk/client-lambda')).Lambda,
+  load: async () => (await import('./sdk/lambda.ts')).Lambda,
   quotas: (operation) => OWN_QUOTAS[operation] ?? [EVERYTHING_ELSE],
   action: (operation) => `lambda:${operation === 'Invoke' ? 'InvokeFunction' : operation}`,
   resource(input, region) {

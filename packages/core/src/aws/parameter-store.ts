@@ -1,17 +1,9 @@
-import type { Parameter, SSM } from '@aws-sdk/client-ssm'
+import type { Parameter } from '@aws-sdk/client-ssm'
 import { placeIn } from './arn.ts'
 import type { Aws } from './aws.ts'
 import { isAwsError } from './errors.ts'
 import type { IamStatement } from './iam.ts'
-import type { Service } from './service.ts'
-
-const ssm: Service<SSM> = {
-  name: 'ssm',
-  load: async () => (await import('@aws-sdk/client-ssm')).SSM,
-  // One quota covers all reads, the applications' own included.
-  quotas: () => [{ name: 'ssm:Get', perSecond: 40, burst: 40 }],
-  resource: (input) => `parameter ${input.Names}`,
-}
+import { ssm } from './ssm.ts'
 
 /** Only for `ssmParameterRef`. Whoever may use an identity can read all that this lists. */
 export const PARAMETER_STORE_IAM: IamStatement[] = [

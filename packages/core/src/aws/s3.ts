@@ -1,30 +1,11 @@
-import type { CompleteMultipartUploadCommandOutput, PutObjectCommandInput, S3 } from '@aws-sdk/client-s3'
+import type { S3 } from './sdk/s3.ts'
 import type { Service } from './service.ts'
-
-interface Uploading extends S3 {
-  /** PutObject, in parts if the body is large. The signature is the one by which `Calls` knows an operation. */
-  upload(
-    input: PutObjectCommandInput,
-    options: never,
-    callback: (error: never, output?: CompleteMultipartUploadCommandOutput) => void,
-  ): void
-}
 
 const ACTIONS: Record<string, string> = { Upload: 'PutObject', ListObjectsV2: 'ListBucket' }
 
-export const s3: Service<Uploading> = {
+export const s3: Service<S3> = {
   name: 's3',
-  async load() {
-    const [{ S3 }, { Upload }] = await Promise.all([
-      import('@aws-sdk/client-s3'),
-      import('@aws-sdk/lib-storage'),
-    ])
-    return class extends S3 {
-      upload(params: PutObjectCommandInput) {
-        return new Upload({ client: this, params }).done()
-      }
-    }
-  },
+  load: async () => (await import('./sdk/s3.ts')).S3,
   // S3 takes thousands of requests a second.
   quotas: () => [],
   action: (operation) => `s3:${ACTIONS[operation] ?? operation}`,

@@ -10,7 +10,7 @@ export interface Quota {
 export interface Service<Client> {
   /** The IAM prefix, also used in metrics. */
   name: string
-  /** Imports the SDK's aggregated client, so that a process loads only the services it uses. */
+  /** Imports its client from `sdk/`, so that a process loads only the services it uses. */
   load(): Promise<new (config: object) => Client>
   /** The buckets that an operation draws from, the narrowest first. */
   quotas(operation: string): Quota[]
@@ -23,14 +23,6 @@ export interface Service<Client> {
 }
 
 /** An SDK client's operations, as plain async functions. */
-export type Calls<Client> = {
-  [Name in keyof Client]: Client[Name] extends (
-    input: infer Input,
-    options: never,
-    callback: (error: never, output?: infer Output) => void,
-  ) => void
-    ? (input: Input) => Promise<Output>
-    : never
-}
+export type Calls<Client> = Omit<Client, 'config' | 'initConfig' | 'middlewareStack' | 'send' | 'destroy'>
 
 export const isRead = (operation: string): boolean => /^(Get|List|Describe|BatchGet|Export)/.test(operation)

@@ -1,5 +1,5 @@
-import type { SQS } from '@aws-sdk/client-sqs'
 import type { IamStatement } from './iam.ts'
+import type { SQS } from './sdk/sqs.ts'
 import type { Service } from './service.ts'
 
 /** A standard queue's URL. Its group is the region. */
@@ -14,15 +14,7 @@ export const EVENTS_IAM: IamStatement[] = [
 
 export const sqs: Service<SQS> = {
   name: 'sqs',
-  async load() {
-    const { SQS } = await import('@aws-sdk/client-sqs')
-    // By itself the client calls the host in the queue's URL, even where AWS_ENDPOINT_URL names another.
-    return class extends SQS {
-      constructor(config: object) {
-        super({ ...config, useQueueUrlAsEndpoint: false })
-      }
-    }
-  },
+  load: async () => (await import('./sdk/sqs.ts')).SQS,
   quotas: () => [],
   action: (operation) => `sqs:${operation.replace(/Batch$/, '')}`,
   resource: ({ QueueUrl }, region) =>

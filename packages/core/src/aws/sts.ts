@@ -1,8 +1,8 @@
-import type { STS } from '@aws-sdk/client-sts'
+import type { STS } from './sdk/sts.ts'
 import type { Service } from './service.ts'
 
 export const sts: Service<STS> = {
   name: 'sts',
-  load: async () => (await import('@aws-sdk/client-sts')).STS,
+  load: async () => (await import('./sdk/sts.ts')).STS,
   quotas: () => [],
 }

@@ -75,7 +75,7 @@ export class Transport {
   /** A role's credentials, from the SDK's own role assumer. */
   assumeRole(source: AwsCredentialIdentityProvider, input: AssumeRoleCommandInput, region: string) {
     return this.request({ service: sts, operation: 'AssumeRole', input, region }, async () => {
-      const { getDefaultRoleAssumer } = await import('@aws-sdk/client-sts')
+      const { getDefaultRoleAssumer } = await import('./sdk/sts.ts')
       // An assumer keeps its first source credentials, which may have been rotated since.
       return getDefaultRoleAssumer({ region, ...(await this.settings()) })(await source(), input)
     })

@@ -205,11 +205,10 @@ export class Reconcile {
   private async end({ state, reason, message }: Report, pace: Pace): Promise<Outcome> {
     this.committed = true
     const report = this.status.declare({ state, reason, message })
-    await this.status.save()
-    return this.outcome(report, pace)
+    return this.outcome(report, pace, await this.status.save())
   }
 
-  private outcome(report: Report, pace: Pace): Outcome {
+  private outcome(report: Report, pace: Pace, status = this.status.status): Outcome {
     const { object, kind, resolved, changes } = this.pass
     const spec = resolved?.spec
     const check = {
@@ -219,6 +218,6 @@ export class Reconcile {
     const delay = this.watch === undefined ? pace.delay : Math.min(this.watch, pace.delay ?? check.interval)
     const interests = this.pass.env.mode.continuous ? interestsOf(this.pass) : undefined
     const releasing = this.status.memory.rollout?.ticket !== undefined
-    return { ...report, ...pace, delay, status: this.status.status, changes, check, interests, releasing }
+    return { ...report, ...pace, delay, status, changes, check, interests, releasing }
   }
 }

@@ -1,5 +1,5 @@
-import type { ECR } from '@aws-sdk/client-ecr'
-import type { ECS } from '@aws-sdk/client-ecs'
+import type { ECR } from '../sdk/ecr.ts'
+import type { ECS } from '../sdk/ecs.ts'
 import type { Service } from '../service.ts'
 
 const BUCKETS: [operations: RegExp, name: string, burst: number, perSecond: number][] = [
@@ -15,7 +15,7 @@ const BUCKETS: [operations: RegExp, name: string, burst: number, perSecond: numb
 
 export const ecs: Service<ECS> = {
   name: 'ecs',
-  load: async () => (await import('@aws-sdk/client-ecs')).ECS,
+  load: async () => (await import('../sdk/ecs.ts')).ECS,
   quotas(operation) {
     const [, name = 'tags', burst = 20, perSecond = 10] = BUCKETS.find(([each]) => each.test(operation)) ?? []
     return [{ name: `ecs:${name}`, burst, perSecond }]
@@ -26,7 +26,7 @@ export const ecs: Service<ECS> = {
 
 export const ecr: Service<ECR> = {
   name: 'ecr',
-  load: async () => (await import('@aws-sdk/client-ecr')).ECR,
+  load: async () => (await import('../sdk/ecr.ts')).ECR,
   // Far below ECR's own limit, which every pull in the account draws on too.
   quotas: () => [{ name: 'ecr:reads', burst: 100, perSecond: 100 }],
   resource: (input) => `repository ${input.repositoryName}`,

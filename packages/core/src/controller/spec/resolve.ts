@@ -116,11 +116,11 @@ function fillAndValidate(
   const memo = memoOf(object.spec)
   const { values, isSecret, unread } = variables
   const read = [...values].map(([name, value]) => [name, value, isSecret(name)])
-  const { written, filled, problems, explain } = memo.of('fill', [whole, read], () => {
+  const { written, filled, problems } = memo.of('fill', [whole, read], () => {
     const written = kind.withoutOverridden?.(whole) ?? whole
-    const { replaced, problems, explain } = substitute(kind.schema, written, variables)
+    const { replaced, problems } = substitute(kind.schema, written, variables)
     // Most specs have no variable, and need not be kept twice.
-    return { written, filled: same(replaced, written) ? written : replaced, problems, explain }
+    return { written, filled: same(replaced, written) ? written : replaced, problems }
   })
   // A deletion sends none of the text, so nothing in it can be misread.
   const grave = problems.filter((each) => !object.deleting && (!lenient || isEssential(kind, each)))
@@ -142,7 +142,8 @@ function fillAndValidate(
   const { value: parsed, problems: wrong } = lenient
     ? validate(lenientSchema(kind), replaced)
     : validateSpec(kind, unread.size > 0 ? withoutUnread(kind, replaced, unread) : replaced, memo)
-  if (wrong) throw invalid(wrong.map(explain))
+  // `explain` is made anew, because in the memo it would keep this whole reconcile alive.
+  if (wrong) throw invalid(wrong.map(substitute(kind.schema, written, variables).explain))
   return { replaced, parsed }
 }
 

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { type Clock, held } from '../../clock.ts'
 import { asJson, mapValues, nonEmpty } from '../../data.ts'
-import { canonical, hash, same } from '../../hash.ts'
+import { hash, same } from '../../hash.ts'
 import type { Decision, Findings } from '../../model/decision.ts'
 import type { Mode } from '../../model/mode.ts'
 import { refOf } from '../../model/object.ts'
@@ -205,17 +205,11 @@ export class StatusWriter {
 
   private get gist(): string {
     const { observedGeneration, lastHandledReconcileAt, answers } = this.draft
-    return canonical([
-      this.report?.state,
-      observedGeneration,
-      this.memory.spec,
-      lastHandledReconcileAt,
-      answers,
-    ])
+    return hash([this.report?.state, observedGeneration, this.memory.spec, lastHandledReconcileAt, answers])
   }
 
-  /** Stores the status if it differs from the host's, and only then tells of what it holds. */
-  async save(): Promise<void> {
+  /** Stores the status if it differs from the host's, and only then tells of what it holds. Returns it. */
+  async save(): Promise<Status> {
     const { status, report } = this
     const digest = hash(status)
     if (digest !== this.cache.stored.digest) await this.around.host.save?.(this.object, status)
@@ -225,6 +219,7 @@ export class StatusWriter {
     if (report && !same(report, this.announced))
       this.emit({ type: 'status', ...report, ...(this.gated && { gated: true }) })
     this.announced = report
+    return status
   }
 
   emit(event: WithoutObject<EngineEvent>): void {

@@ -1,4 +1,4 @@
-import type { CloudFront } from '@aws-sdk/client-cloudfront'
+import type { CloudFront } from '../../../aws/sdk/cloudfront.ts'
 import type { Quota, Service } from '../../../aws/service.ts'
 import { EDGE_REGION } from '../sweep/pending.ts'
 import { watchForUnknownElements } from './unknown-elements.ts'
@@ -11,7 +11,7 @@ export const cloudfront: Service<CloudFront> = {
   name: 'cloudfront',
   region: EDGE_REGION,
   async load() {
-    const sdk = await import('@aws-sdk/client-cloudfront')
+    const sdk = await import('../../../aws/sdk/cloudfront.ts')
     return class extends sdk.CloudFront {
       constructor(config: object) {
         super(config)

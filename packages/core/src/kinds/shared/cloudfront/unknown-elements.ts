@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream'
-import type { CloudFront, DistributionConfig, GetDistributionResult } from '@aws-sdk/client-cloudfront'
+import type { CloudFrontClient, DistributionConfig, GetDistributionResult } from '@aws-sdk/client-cloudfront'
 
 // UpdateDistribution replaces the whole configuration, and the SDK silently drops elements that it does not
 // know. A setting newer than the SDK would be erased, so each response is checked against its own XML.
@@ -13,7 +13,7 @@ export function unknownElementsOf(config: DistributionConfig): string[] {
   return found
 }
 
-export function watchForUnknownElements({ middlewareStack }: CloudFront): void {
+export function watchForUnknownElements({ middlewareStack }: CloudFrontClient): void {
   // By response, because the calls of one command share their context.
   const bodies = new WeakMap<object, string>()
   middlewareStack.add(
