@@ -1,11 +1,11 @@
 import { scrypt } from 'node:crypto'
-import { LRUCache } from 'lru-cache'
 import { canonical, hash } from './hash.ts'
+import { lru } from './lru.ts'
 
 /** 16 MiB and five passes. What is made with it is stored, so never change it. */
 const COST = { N: 2 ** 14, r: 8, p: 5 }
 
-const known = new LRUCache<string, Promise<Buffer>>({ max: 10_000 })
+const known = lru<Promise<Buffer>>(10_000)
 
 /** A digest that is slow to guess at, for what may hold a password. A process pays for each only once. */
 export function stretch(value: unknown, salt: unknown): Promise<Buffer> {

@@ -1,8 +1,10 @@
 import { execFile } from 'node:child_process'
 import { promisify } from 'node:util'
+import { KubeApi } from '@evenkeel/operator/api'
 import type { Sandbox } from '@evenkeel/sandbox'
 import { Daemon, startCluster } from '@evenkeel/sandbox/harness'
 import getPort from 'get-port'
+import { fromKube, pathOf } from '../cluster-target.ts'
 import { type Driver, PATIENCE } from './driver.ts'
 import { SPEED } from './story.ts'
 
@@ -33,6 +35,7 @@ export async function throughKubernetes(sandbox: Sandbox, root: string, command:
   }
   console.log('A real etcd and kube-apiserver are running, and so is the operator.')
 
+  const api = new KubeApi({ kubeconfig: plane.kubeconfig })
   const kubectl =
     (verb: string, ...options: string[]) =>
     async (file: string, text: string) => {
@@ -52,9 +55,10 @@ export async function throughKubernetes(sandbox: Sandbox, root: string, command:
       // Its advice on what to type next is for a cluster that outlasts the tour.
       console.log(indented(stdout.split('\n')[0] as string))
     },
-    async read(name) {
-      const { metadata, status } = JSON.parse(await plane.kubectl(['get', name, '-o', 'json']))
-      return { generation: metadata.generation, status }
+    async read(object) {
+      const [kind = '', name = ''] = object.split('/')
+      const found = await api.request('GET', pathOf({ kind, namespace: api.namespace, name }))
+      return { generation: found.metadata.generation ?? 1, status: fromKube(kind, found).status }
     },
     async summarise() {
       console.log(`\n$ kubectl get evenkeel\n${indented(await plane.kubectl(['get', 'evenkeel']))}`)
@@ -65,6 +69,7 @@ export async function throughKubernetes(sandbox: Sandbox, root: string, command:
       console.log(`\n$ curl ${address}/metrics\n${indented(telling.join('\n'))}`)
     },
     async stop() {
+      api.close()
       await operator.stop()
       await plane.stop()
     },

@@ -1,7 +1,8 @@
 import DataLoader from 'dataloader'
-import { LRUCache } from 'lru-cache'
+import type { LRUCache } from 'lru-cache'
 import pLimit from 'p-limit'
 import { type Clock, held } from '../clock.ts'
+import { lru } from '../lru.ts'
 import { type Budget, NotYet } from './budget.ts'
 import type { Connections, Identity } from './connections.ts'
 import { isAwsError } from './errors.ts'
@@ -157,7 +158,7 @@ export class Aws {
 
   /** A kept cache of the `max` values that were last used. */
   cache<Value extends object | true>(name: string, max: number): LRUCache<string, Value> {
-    return this.keep(name, () => new LRUCache<string, Value>({ max }))
+    return this.keep(name, () => lru<Value>(max))
   }
 
   now(): number {

@@ -1,6 +1,6 @@
 import type { AwsCredentialIdentity, AwsCredentialIdentityProvider } from '@smithy/types'
-import { LRUCache } from 'lru-cache'
 import { type Clock, held } from '../clock.ts'
+import { lru } from '../lru.ts'
 import { Budget } from './budget.ts'
 import { AwsError } from './errors.ts'
 import type { Quota, Service } from './service.ts'
@@ -37,10 +37,10 @@ export interface Identity {
 export class Connections {
   readonly clock: Clock
   readonly transport: Transport
-  private readonly kept = new LRUCache<string, object>({ max: 5000 })
+  private readonly kept = lru<object>(5000)
   /** Apart from the rest, so that many namespaces cost neither more calls to STS nor unbounded memory. */
-  private readonly sessions = new LRUCache<string, Promise<AwsCredentialIdentityProvider>>({ max: 10_000 })
-  private readonly clients = new LRUCache<string, Map<object, Promise<unknown>>>({ max: 250 })
+  private readonly sessions = lru<Promise<AwsCredentialIdentityProvider>>(10_000)
+  private readonly clients = lru<Map<object, Promise<unknown>>>(250)
   private readonly budgets = new Map<string, Budget>()
 
   constructor(private readonly options: AwsOptions & TransportOptions) {

@@ -46,6 +46,7 @@ export interface Call {
 export class Transport {
   private handler?: Promise<Handler>
   private profile?: Promise<Profile>
+  private classifier?: Promise<typeof import('./classify.ts')>
   closed = false
   /** Part of each request's user agent, by which this process knows its own calls in CloudTrail's events. */
   readonly agent = `evenkeel-process/${randomUUID().slice(0, 8)}`
@@ -113,7 +114,8 @@ export class Transport {
       return output
     } catch (thrown) {
       // It needs the SDK, which importing the library must not load.
-      const { classify } = await held(clock, import('./classify.ts'))
+      this.classifier ??= import('./classify.ts')
+      const { classify } = await held(clock, this.classifier)
       const error = classify(thrown, operation, () => ({
         action: service.action?.(operation) ?? `${service.name}:${operation}`,
         resource: service.resource?.(input as Record<string, unknown>, region) ?? '*',

@@ -12,7 +12,8 @@ import type { Managed } from './managed.ts'
 import type { Surroundings } from './spec/resolve.ts'
 import type { Target } from './status/memory.ts'
 import { reportOf } from './status/status.ts'
-import { dependenciesOf, isOpenTo, type Store } from './store.ts'
+import { dependenciesOf, isOpenTo } from './store/relations.ts'
+import type { Store } from './store/store.ts'
 
 const label = (ref: ObjectRef, reader: ObjectRef) =>
   ref.namespace === reader.namespace ? `${ref.kind}/${ref.name}` : keyOf(ref)

@@ -8,7 +8,7 @@ import type { EngineEvent } from './events.ts'
 import type { Host } from './host.ts'
 import { OwnershipTransfers } from './ownership/ownership-transfer.ts'
 import type { Surroundings } from './spec/resolve.ts'
-import { Store } from './store.ts'
+import { Store } from './store/store.ts'
 import { SingleFlight } from './writes/single-flight.ts'
 
 const DEFAULT_DELETION_GRACE = 2 * MINUTE

@@ -6,7 +6,7 @@ import { queue, stack, template } from '../../../../test/scenes/stack/stacks.ts'
 import { createWorld, HOUR, manifest } from '../../../../test/support/index.ts'
 import { LocalHost } from '../library/local-host.ts'
 import { References } from '../library/references.ts'
-import { Store } from './store.ts'
+import { Store } from './store/store.ts'
 
 /** Counts how often a stored object's name or namespace is read. Nothing can go through its peers without that. */
 function countLooks() {

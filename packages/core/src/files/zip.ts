@@ -52,9 +52,9 @@ const REGULAR_FILE = 0o100000
 
 /** A continuous loop asks at every check, and to digest the files costs far less than to compress them. */
 const zipped = new LRUCache<string, Buffer>({
-  max: 10_000,
   maxSize: 32 * 1024 * 1024,
-  sizeCalculation: (zip) => zip.length,
+  // A small buffer keeps the whole slab of the pool that it was cut from.
+  sizeCalculation: (zip) => zip.buffer.byteLength,
 })
 
 /** The same entries give the same bytes, which the caller must not change. */

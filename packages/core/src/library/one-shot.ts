@@ -1,5 +1,5 @@
 import { createEnvironment } from '../controller/environment.ts'
-import { dependenciesOf } from '../controller/store.ts'
+import { dependenciesOf } from '../controller/store/relations.ts'
 import { LOOK_UP, type Mode, ONE_SHOT, PLAN, PREVIEW } from '../model/mode.ts'
 import { checkBootstraps } from './assemblies.ts'
 import type { Input } from './objects.ts'

@@ -1,6 +1,7 @@
 import type { Managed } from '../controller/managed.ts'
 import { accountSpec, refusal } from '../controller/spec/account.ts'
-import { isOpenTo, Store } from '../controller/store.ts'
+import { isOpenTo } from '../controller/store/relations.ts'
+import { Store } from '../controller/store/store.ts'
 import { type Path, valueAt } from '../data.ts'
 import type { CommonSpec } from '../model/common-spec.ts'
 import { suggest } from '../model/format.ts'

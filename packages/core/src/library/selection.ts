@@ -1,7 +1,8 @@
 import { createEnvironment } from '../controller/environment.ts'
 import type { Managed } from '../controller/managed.ts'
 import { essentialTo, variablesBehind } from '../controller/spec/lenient.ts'
-import { dependenciesOf, Index } from '../controller/store.ts'
+import { Index } from '../controller/store/multi-index.ts'
+import { dependenciesOf } from '../controller/store/relations.ts'
 import { InvalidInput } from '../invalid-input.ts'
 import { kindNamed } from '../kinds/index.ts'
 import { mayBeSecret } from '../model/common-spec.ts'
@@ -43,7 +44,7 @@ export const locatingVariables = (manifests: readonly Manifest[]): string[] =>
   })
 
 function chosen(objects: Managed[], names: NonNullable<Selection['only']>): Managed[] {
-  const index = new Index()
+  const index = new Index<Managed>()
   for (const object of objects) index.add(object, [keyOf(object), labelOf(object).toLowerCase()])
   const named = names.flatMap((name) => {
     const found = index.get(typeof name === 'string' ? name.toLowerCase() : keyOf(name))

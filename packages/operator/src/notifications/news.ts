@@ -1,6 +1,5 @@
 import type { EngineEvent, ObjectRef } from '@evenkeel/core'
-import { type Managed, reportOf } from '@evenkeel/core/hosting'
-import { LRUCache } from 'lru-cache'
+import { lru, type Managed, reportOf } from '@evenkeel/core/hosting'
 
 /** Something that a team wants to be told. */
 export interface News {
@@ -31,7 +30,7 @@ function needIn(report: Report | undefined): string | undefined {
 /** Picks the news from a controller's events: a release that ended, a stall, and a wait for a person. */
 export class NewsFilter {
   /** The last need that was told of each object, which a passing error in between does not make news again. */
-  private readonly told = new LRUCache<string, string>({ max: 10_000 })
+  private readonly told = lru<string>(10_000)
 
   /** `stored` is the object as its reconcile found it. */
   newsIn(event: EngineEvent, stored: Managed): News | undefined {

@@ -1,6 +1,8 @@
 import { execFile } from 'node:child_process'
 import { generateKeyPairSync, randomUUID } from 'node:crypto'
-import { mkdtemp, rm, writeFile } from 'node:fs/promises'
+import { once } from 'node:events'
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises'
+import { get } from 'node:https'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
@@ -108,6 +110,13 @@ export async function startControlPlane({ onInstall }: { onInstall?(): void } = 
         'disable-admission-plugins': 'ServiceAccount',
       }),
     )
+  /** Asked directly, because a kubectl for each look would slow the start that it waits for. */
+  const serves = async (path: string) => {
+    const ca = await readFile(join(folder, 'apiserver.crt'))
+    const request = get(url + path, { ca, agent: false, headers: { authorization: `Bearer ${adminToken}` } })
+    const [response] = await once(request, 'response')
+    return response.resume().statusCode === 200
+  }
   let apiServer: Daemon | undefined
   const stop = async () => {
     await Promise.all([apiServer?.stop('SIGKILL'), etcd.stop('SIGKILL')])
@@ -116,9 +125,7 @@ export async function startControlPlane({ onInstall }: { onInstall?(): void } = 
   const restartApiServer = async () => {
     await apiServer?.stop('SIGKILL')
     apiServer = startApiServer()
-    await apiServer.until(() =>
-      kubectl(['get', '--raw', '/readyz']).then(() => kubectl(['get', 'namespace', 'default'])),
-    )
+    await apiServer.until(async () => (await serves('/readyz')) && serves('/api/v1/namespaces/default'))
   }
   const installCrds = async (path: string) => {
     await kubectl(['apply', '-f', path])

@@ -1,7 +1,7 @@
-import { LRUCache } from 'lru-cache'
 import { Aws } from '../../aws/aws.ts'
 import { QUEUE_URL, sqs } from '../../aws/sqs.ts'
 import { backoff, SECOND, sleep } from '../../clock.ts'
+import { lru } from '../../lru.ts'
 import type { AwsEvent } from '../../model/concerns.ts'
 import type { Environment } from '../environment.ts'
 import { type AccountSpec, roleOf } from '../spec/account.ts'
@@ -23,7 +23,7 @@ export class EventQueue {
   state?: QueueState
   /** The only AWS account that an AwsAccount's queue speaks for. */
   private accountId?: string
-  private readonly seen = new LRUCache<string, true>({ max: 10_000 })
+  private readonly seen = lru<true>(10_000)
   private readonly closing = new AbortController()
 
   constructor(

@@ -4,7 +4,7 @@ import type { Observation } from '../../model/kind.ts'
 import type { Environment } from '../environment.ts'
 import type { Managed } from '../managed.ts'
 import { reportOf } from '../status/status.ts'
-import type { Store } from '../store.ts'
+import type { Store } from '../store/store.ts'
 import type { Claim } from './claim.ts'
 import { placedPeers, remembersOwning, type Subject } from './rivals.ts'
 

@@ -8,7 +8,7 @@ import { Secrets } from '../secrets/secrets.ts'
 import { lastKnownSpec } from '../spec/last-known.ts'
 import { describeTarget, resolve, type Surroundings } from '../spec/resolve.ts'
 import type { Target } from '../status/memory.ts'
-import type { Store } from '../store.ts'
+import type { Store } from '../store/store.ts'
 
 /** An object, and the resource that it has resolved to. */
 export interface Subject {

@@ -1,7 +1,7 @@
 import type { Aws } from '../../aws/aws.ts'
 import type { Mode } from '../../model/mode.ts'
 import type { Host } from '../host.ts'
-import type { Store } from '../store.ts'
+import type { Store } from '../store/store.ts'
 
 /** Where one object's variables are read. */
 export interface Sources {

@@ -1,4 +1,5 @@
 import { MINUTE } from '../../clock.ts'
+import { Index } from '../store/multi-index.ts'
 
 interface Turn {
   holder: string
@@ -9,7 +10,10 @@ interface Turn {
 
 /** Lets one object make a write that several want, while the others wait to share its result. */
 export class SingleFlight {
+  /** The oldest first. */
   private readonly turns = new Map<string, Turn>()
+  /** Those that have not ended, by holder. */
+  private readonly open = new Index<Turn>()
   private reconciles = 0
 
   /** Call before observing, and pass the result to `take`. A reconcile that began before a turn ended must read again. */
@@ -20,17 +24,31 @@ export class SingleFlight {
   take(key: string, holder: string, began: number, now: number): boolean {
     const turn = this.turns.get(key)
     const free = !turn || turn.holder === holder || turn.until < now || began > (turn.endedAt ?? began)
-    if (free) this.turns.set(key, { holder, until: now + MINUTE })
-    return free
+    if (!free) return false
+    const taken = { holder, until: now + MINUTE }
+    this.forget(key)
+    this.turns.set(key, taken)
+    this.open.add(taken, [holder])
+    return true
   }
 
   /** Keeps the holder's turns until its next reconcile, `delay` from now. Without one, they end. */
   renew(holder: string, now: number, delay?: number): void {
-    for (const [key, turn] of this.turns) {
-      if (turn.until < now) this.turns.delete(key)
-      else if (turn.holder !== holder || turn.endedAt !== undefined) continue
-      else if (delay === undefined) turn.endedAt = this.reconciles
-      else turn.until = now + delay + MINUTE
+    for (const turn of this.open.get(holder)) {
+      if (delay === undefined) {
+        turn.endedAt = this.reconciles
+        this.open.delete(turn)
+      } else if (turn.until >= now) turn.until = now + delay + MINUTE
     }
+    for (const [key, { until }] of this.turns) {
+      if (until >= now) break
+      this.forget(key)
+    }
+  }
+
+  private forget(key: string): void {
+    const turn = this.turns.get(key)
+    if (turn) this.open.delete(turn)
+    this.turns.delete(key)
   }
 }

@@ -1,9 +1,9 @@
-import { LRUCache } from 'lru-cache'
 import { isRecord, omitting, type Path, valueAt } from '../../data.ts'
 import type { Parsed } from '../../files/documents.ts'
 import { readSource, type Source } from '../../files/sources.ts'
 import { interpret } from '../../files/unquoted.ts'
 import { InvalidInput } from '../../invalid-input.ts'
+import { lru } from '../../lru.ts'
 import { firstFew } from '../../model/format.ts'
 import { namesIn } from '../../model/substitute.ts'
 import { type Problem, showPath, validate } from '../../model/validate.ts'
@@ -15,7 +15,7 @@ type Document = Parsed & { data: Record<string, unknown> }
 
 /** A continuous loop reads its files at every check. They are parsed again only once their text has changed. */
 function reader(what: string, contentOf: (document: Document, path: string) => unknown) {
-  const known = new LRUCache<string, { text: string; content: unknown }>({ max: 1000 })
+  const known = lru<{ text: string; content: unknown }>(1000)
   return async (path: string): Promise<unknown> => {
     if (path.endsWith('.jsonnet')) throw new InvalidInput([`${path}: is Jsonnet. Render it as JSON first.`])
     const source = await readSource(path)
