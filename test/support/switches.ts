@@ -5,4 +5,4 @@ import { EXHAUSTIVE } from './sample.ts'
 export const ALL_ON = Object.fromEntries(Object.keys(switches).map((name) => [name, true]))
 
 /** For `describe.each`: a word for the title, and the sandbox's `switches`. All other tests have them off. */
-export const BOTH_WAYS = [...(EXHAUSTIVE ? [['off', {}]] : []), ['on', ALL_ON]]
+export const SWITCH_SETTINGS = [...(EXHAUSTIVE ? [['off', {}]] : []), ['on', ALL_ON]]

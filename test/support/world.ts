@@ -35,7 +35,12 @@ const keyOf = ({ kind, name, metadata }) => `${kind}/${name ?? metadata.name}`
  * for, so that a scene can be set at once. `stored` stands for the cluster: it outlives `restart`.
  * Calls are checked against the IAM policy of `kind`, or without one against those of all the kinds.
  */
-export async function openWorld({ engine = {}, kind = undefined, ...sandboxOptions } = {}) {
+export async function openWorld({
+  engine = {},
+  kind = undefined,
+  savesSparingly = true,
+  ...sandboxOptions
+} = {}) {
   const clock = new VirtualClock()
   const sandbox = await startSandbox({ clock, quotas: false, ...sandboxOptions })
   const iam = createIamCheck(generatedPolicy(kind))
@@ -68,7 +73,7 @@ export async function openWorld({ engine = {}, kind = undefined, ...sandboxOptio
       },
     })
     // As in the operator, which loses more than the library does when it crashes.
-    started.host.savesSparingly = true
+    if (savesSparingly) started.host.savesSparingly = true
     return started
   }
   let reconciler = start()

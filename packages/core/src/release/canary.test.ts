@@ -7,7 +7,7 @@ import {
   warmQuickly,
 } from '../../../../test/scenes/concurrency-alias/functions.ts'
 import { createWorld, MINUTE, SECOND } from '../../../../test/support/index.ts'
-import { BOTH_WAYS } from '../../../../test/support/switches.ts'
+import { SWITCH_SETTINGS } from '../../../../test/support/switches.ts'
 
 const canary = {
   steps: [
@@ -48,7 +48,7 @@ const TARGETS = {
   },
 }
 
-const cases = ['warm alias', 'stage'].flatMap((name) => BOTH_WAYS.map((way) => [name, ...way]))
+const cases = ['warm alias', 'stage'].flatMap((name) => SWITCH_SETTINGS.map((way) => [name, ...way]))
 
 async function edited(name, switches) {
   const world = await createWorld({ switches })

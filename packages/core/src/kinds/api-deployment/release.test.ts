@@ -2,9 +2,9 @@ import { Fault } from '@evenkeel/sandbox'
 import { describe, expect, test } from 'vitest'
 import { createApi, PROTOCOLS } from '../../../../../test/scenes/api-deployment/apis.ts'
 import { createWorld, HOUR, MINUTE, SECOND } from '../../../../../test/support/index.ts'
-import { BOTH_WAYS } from '../../../../../test/support/switches.ts'
+import { SWITCH_SETTINGS } from '../../../../../test/support/switches.ts'
 
-const cases = PROTOCOLS.flatMap((protocol) => BOTH_WAYS.map((way) => [protocol, ...way]))
+const cases = PROTOCOLS.flatMap((protocol) => SWITCH_SETTINGS.map((way) => [protocol, ...way]))
 
 const deploymentsMade = (world) => world.writes().filter((name) => name === 'CreateDeployment').length
 

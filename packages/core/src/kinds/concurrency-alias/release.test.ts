@@ -6,7 +6,7 @@ import {
   refusals,
 } from '../../../../../test/scenes/concurrency-alias/functions.ts'
 import { createWorld, MINUTE, SECOND } from '../../../../../test/support/index.ts'
-import { ALL_ON, BOTH_WAYS } from '../../../../../test/support/switches.ts'
+import { ALL_ON, SWITCH_SETTINGS } from '../../../../../test/support/switches.ts'
 
 const history = (world, object) =>
   world.status(object).history.map(({ revision, result }) => `${revision} ${result}`)
@@ -23,7 +23,7 @@ async function served(switches, spec = { provisionedConcurrency: 4 }) {
   return { world, fn, object }
 }
 
-describe.each(BOTH_WAYS)('with the unverified switches %s', (_, switches) => {
+describe.each(SWITCH_SETTINGS)('with the unverified switches %s', (_, switches) => {
   test('new code and a new size arrive with no cold invocation, and Ready follows within a poll', async () => {
     const { world, fn, object } = await served(switches)
     await fn.upload('2')

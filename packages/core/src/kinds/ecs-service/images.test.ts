@@ -2,9 +2,9 @@ import { ecr } from '@evenkeel/sandbox'
 import { describe, expect, test } from 'vitest'
 import { definition, network, setScene, web } from '../../../../../test/scenes/ecs-service/services.ts'
 import { createWorld, MINUTE } from '../../../../../test/support/index.ts'
-import { BOTH_WAYS } from '../../../../../test/support/switches.ts'
+import { SWITCH_SETTINGS } from '../../../../../test/support/switches.ts'
 
-describe.each(BOTH_WAYS)('an ECR tag, with the unverified switches %s', (_, switches) => {
+describe.each(SWITCH_SETTINGS)('an ECR tag, with the unverified switches %s', (_, switches) => {
   async function pushed() {
     const world = await createWorld({ switches })
     const scene = await setScene(world)

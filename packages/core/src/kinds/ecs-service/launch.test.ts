@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest'
 import { definition, setScene, web } from '../../../../../test/scenes/ecs-service/services.ts'
 import { of, service } from '../../../../../test/scenes/stack/stacks.ts'
 import { createWorld, HOUR, MINUTE, SECOND } from '../../../../../test/support/index.ts'
-import { BOTH_WAYS } from '../../../../../test/support/switches.ts'
+import { SWITCH_SETTINGS } from '../../../../../test/support/switches.ts'
 
 const withRole = (taskRoleArn) => web('v2', { taskDefinition: { ...definition('v2'), taskRoleArn } })
 
@@ -17,7 +17,7 @@ function withMigration(tag) {
   return web('v2', { taskDefinition })
 }
 
-describe.each(BOTH_WAYS)('tasks that do not launch, with the unverified switches %s', (_, switches) => {
+describe.each(SWITCH_SETTINGS)('tasks that do not launch, with the unverified switches %s', (_, switches) => {
   async function served() {
     const world = await createWorld({ switches })
     const scene = await setScene(world)

@@ -3,13 +3,13 @@ import { Fault } from '@evenkeel/sandbox'
 import { describe, expect, test } from 'vitest'
 import { definition, network, setScene, web } from '../../../../../test/scenes/ecs-service/services.ts'
 import { createWorld, HOUR, MINUTE, SECOND } from '../../../../../test/support/index.ts'
-import { BOTH_WAYS } from '../../../../../test/support/switches.ts'
+import { SWITCH_SETTINGS } from '../../../../../test/support/switches.ts'
 
 const count = (world, operation) => world.writes().filter((name) => name === operation).length
 const results = (world, object) =>
   world.status(object).history.map(({ revision, result }) => `${revision} ${result}`)
 
-describe.each(BOTH_WAYS)('with the unverified switches %s', (_, switches) => {
+describe.each(SWITCH_SETTINGS)('with the unverified switches %s', (_, switches) => {
   async function served(spec) {
     const world = await createWorld({ switches })
     const scene = await setScene(world)

@@ -3,7 +3,7 @@ import { Fault } from '@evenkeel/sandbox'
 import { describe, expect, test } from 'vitest'
 import { definition, network, setScene, web } from '../../../../../test/scenes/ecs-service/services.ts'
 import { createWorld, MINUTE, manifest } from '../../../../../test/support/index.ts'
-import { BOTH_WAYS } from '../../../../../test/support/switches.ts'
+import { SWITCH_SETTINGS } from '../../../../../test/support/switches.ts'
 
 const balancer = (name) => ({
   targetGroupArn: `arn:aws:elasticloadbalancing:::targetgroup/${name}`,
@@ -62,7 +62,7 @@ const DETAILED = {
   restartPolicy: { enabled: false, ignoredExitCodes: [0] },
 }
 
-describe.each(BOTH_WAYS)('with the unverified switches %s', (_, switches) => {
+describe.each(SWITCH_SETTINGS)('with the unverified switches %s', (_, switches) => {
   async function empty() {
     const world = await createWorld({ switches })
     return { world, scene: await setScene(world) }

@@ -2,7 +2,7 @@ import { Lambda } from '@aws-sdk/client-lambda'
 import { describe, expect, test } from 'vitest'
 import { EDGE_ROLE, failure, of, queue, scene, site } from '../../../../../test/scenes/stack/stacks.ts'
 import { createWorld, HOUR, MINUTE } from '../../../../../test/support/index.ts'
-import { BOTH_WAYS } from '../../../../../test/support/switches.ts'
+import { SWITCH_SETTINGS } from '../../../../../test/support/switches.ts'
 
 const DELETE = { deletionPolicy: 'Delete' }
 
@@ -15,7 +15,7 @@ async function open(options = {}) {
   return { world, cfn: scene(world), sweepLater }
 }
 
-describe.each(BOTH_WAYS)('with the switches %s', (_, switches) => {
+describe.each(SWITCH_SETTINGS)('with the switches %s', (_, switches) => {
   test.each([0, 2])(
     'an edge function %i stacks deep does not hold up deletion, and is swept later',
     async (depth) => {

@@ -11,7 +11,7 @@ import {
   urlOf,
 } from '../../../../../test/scenes/stack/stacks.ts'
 import { createWorld, MINUTE, SECOND } from '../../../../../test/support/index.ts'
-import { BOTH_WAYS } from '../../../../../test/support/switches.ts'
+import { SWITCH_SETTINGS } from '../../../../../test/support/switches.ts'
 
 async function open(switches = {}) {
   const world = await createWorld({ switches })
@@ -28,7 +28,7 @@ const sized = (Default, more = {}, rest = {}) =>
     { Parameters: { Size: { Type: 'Number', Default } }, ...rest },
   )
 
-describe.each(BOTH_WAYS)('with the switches %s', (_, switches) => {
+describe.each(SWITCH_SETTINGS)('with the switches %s', (_, switches) => {
   test('failing tasks are noticed after CONFIGURATION_COMPLETE, in a create and in an update', async () => {
     const { world, cfn } = await open(switches)
     await world.converge(of(service('example/web:v1')))

@@ -17,7 +17,7 @@ import {
 } from '../../../../../test/scenes/stack/stacks.ts'
 import { createFolder } from '../../../../../test/support/folder.ts'
 import { createWorld, HOUR, MINUTE } from '../../../../../test/support/index.ts'
-import { BOTH_WAYS } from '../../../../../test/support/switches.ts'
+import { SWITCH_SETTINGS } from '../../../../../test/support/switches.ts'
 
 async function open(options = {}) {
   const world = await createWorld(options)
@@ -43,7 +43,7 @@ const sam = (parameters = {}, more = {}) =>
   stack({ template: YAML, parameters: { Password: 'hunter2', ...parameters }, ...more })
 const previous = (...keys) => keys.map((ParameterKey) => ({ ParameterKey, UsePreviousValue: true }))
 
-describe.each(BOTH_WAYS)('with the switches %s', (_, switches) => {
+describe.each(SWITCH_SETTINGS)('with the switches %s', (_, switches) => {
   test('a template is sent as written, with typed parameters, and its outputs are published', async () => {
     const { world, cfn } = await open({ switches })
     const { result, objects } = await world.apply(sam({ Size: 5, Zones: ['a', 'b'], Fifo: true }))

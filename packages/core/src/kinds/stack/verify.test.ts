@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest'
 import { scene, stack, template } from '../../../../../test/scenes/stack/stacks.ts'
 import { zipOfFiles } from '../../../../../test/support/handlers.ts'
 import { createWorld, MINUTE, SECOND } from '../../../../../test/support/index.ts'
-import { BOTH_WAYS } from '../../../../../test/support/switches.ts'
+import { SWITCH_SETTINGS } from '../../../../../test/support/switches.ts'
 import { addressIn } from './targets.ts'
 
 const CODE = `export const handler = async () => {
@@ -65,7 +65,7 @@ async function serving(options = {}, first = '200') {
 
 const count = (world, operation) => world.writes().filter((each) => each === operation).length
 
-describe.each(BOTH_WAYS)('with the switches %s', (_, switches) => {
+describe.each(SWITCH_SETTINGS)('with the switches %s', (_, switches) => {
   test('a broken update is cancelled within ten seconds, and stays rejected when the status is lost', async () => {
     const { world, cfn, answer } = await serving({ switches, engine: { allowUrls: [] } })
     world.set(checked('502'))

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { failure, of, queue, scene, table, template } from '../../../../../../test/scenes/stack/stacks.ts'
 import { createWorld, HOUR } from '../../../../../../test/support/index.ts'
-import { BOTH_WAYS } from '../../../../../../test/support/switches.ts'
+import { SWITCH_SETTINGS } from '../../../../../../test/support/switches.ts'
 
 const Role = (RoleName) => ({ Type: 'AWS::Events::Rule', Properties: { Name: RoleName } })
 const Server = (InstanceType) => ({ Type: 'AWS::EC2::Instance', Properties: { InstanceType } })
@@ -77,7 +77,7 @@ test.each(['the stack', 'a nested stack'])(
   },
 )
 
-test.each(BOTH_WAYS)(
+test.each(SWITCH_SETTINGS)(
   'removing a nested stack counts what is in it, with the switches %s',
   async (_, switches) => {
     const world = await createWorld({ switches })
@@ -117,24 +117,27 @@ test('a Retain resource that a failed update has added outlives the rollback', a
   expect([cfn.status(), deleted(cfn.live())]).toEqual(['UPDATE_ROLLBACK_COMPLETE', ['Bad']])
 })
 
-describe.each(BOTH_WAYS)("finishing somebody's failed deletion, with the switches %s,", (_, switches) => {
-  test.each(['they retained', 'retainOnDelete lists'])('spares what %s', async (how) => {
-    const world = await createWorld({ switches })
-    const cfn = scene(world)
-    const theirs = how === 'they retained'
-    const Bucket = failure({ On: 'Delete', Times: 1 })
-    await cfn.create(template({ Bucket, Hook: failure({ On: 'Delete', Times: theirs ? 2 : 1 }) }))
-    const old = cfn.live()
-    for (const RetainResources of theirs ? [undefined, ['Bucket']] : [undefined]) {
-      await cfn.aws.deleteStack({ StackName: 'shop', RetainResources }).then(cfn.settle)
-    }
+describe.each(SWITCH_SETTINGS)(
+  "finishing somebody's failed deletion, with the switches %s,",
+  (_, switches) => {
+    test.each(['they retained', 'retainOnDelete lists'])('spares what %s', async (how) => {
+      const world = await createWorld({ switches })
+      const cfn = scene(world)
+      const theirs = how === 'they retained'
+      const Bucket = failure({ On: 'Delete', Times: 1 })
+      await cfn.create(template({ Bucket, Hook: failure({ On: 'Delete', Times: theirs ? 2 : 1 }) }))
+      const old = cfn.live()
+      for (const RetainResources of theirs ? [undefined, ['Bucket']] : [undefined]) {
+        await cfn.aws.deleteStack({ StackName: 'shop', RetainResources }).then(cfn.settle)
+      }
 
-    const allowDestroy = [{ logicalId: 'Hook', physicalId: old.resources.get('Hook').physicalId }]
-    const retainOnDelete = theirs ? [] : ['Bucket']
-    await world.converge(of({ Jobs: queue() }, { adopt: true, allowDestroy, retainOnDelete }))
-    expect(deleted(old)).toEqual(['Hook', 'shop'])
-  })
-})
+      const allowDestroy = [{ logicalId: 'Hook', physicalId: old.resources.get('Hook').physicalId }]
+      const retainOnDelete = theirs ? [] : ['Bucket']
+      await world.converge(of({ Jobs: queue() }, { adopt: true, allowDestroy, retainOnDelete }))
+      expect(deleted(old)).toEqual(['Hook', 'shop'])
+    })
+  },
+)
 
 test("somebody's failed deletion is not taken for our failed create while the events lag", async () => {
   const world = await createWorld()

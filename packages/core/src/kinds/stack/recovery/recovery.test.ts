@@ -11,7 +11,7 @@ import {
   template,
 } from '../../../../../../test/scenes/stack/stacks.ts'
 import { createWorld, HOUR, MINUTE } from '../../../../../../test/support/index.ts'
-import { BOTH_WAYS } from '../../../../../../test/support/switches.ts'
+import { SWITCH_SETTINGS } from '../../../../../../test/support/switches.ts'
 
 async function open(options = {}) {
   const world = await createWorld(options)
@@ -113,7 +113,7 @@ test('IMPORT_ROLLBACK_FAILED, which only deletion is known to end, stalls and is
   expect([objects[0].reason, world.writes()]).toEqual(['ImportRollbackFailed', []])
 })
 
-describe.each(BOTH_WAYS)('with the switches %s', (_, switches) => {
+describe.each(SWITCH_SETTINGS)('with the switches %s', (_, switches) => {
   test('a failed first create is left alone until the input changes, and then created anew', async () => {
     const { world, cfn } = await open({ switches })
     const bad = of(

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { failure, of, scene, table, template } from '../../../../../../test/scenes/stack/stacks.ts'
 import { createWorld, HOUR } from '../../../../../../test/support/index.ts'
-import { BOTH_WAYS } from '../../../../../../test/support/switches.ts'
+import { SWITCH_SETTINGS } from '../../../../../../test/support/switches.ts'
 
 const rule = (Name) => ({ Type: 'AWS::Events::Rule', Properties: { Name } })
 const Bad = failure({ Seconds: 30 })
@@ -9,7 +9,7 @@ const PAUSE = { DisableRollback: true }
 const approving = (cfn, ...names) =>
   names.map((logicalId) => ({ logicalId, physicalId: cfn.live().resources.get(logicalId).physicalId }))
 
-describe.each(BOTH_WAYS)('with the switches %s', (_, switches) => {
+describe.each(SWITCH_SETTINGS)('with the switches %s', (_, switches) => {
   test('a replacement from UPDATE_FAILED follows a rollback, once what that deletes is approved', async () => {
     const world = await createWorld({ switches })
     const cfn = scene(world)

@@ -1,0 +1,42 @@
+import { expect, test } from 'vitest'
+import { createApi } from '../../../../test/scenes/api-deployment/apis.ts'
+import { createWorld, HOUR, MINUTE, manifest, SECOND } from '../../../../test/support/index.ts'
+import { Reconciler } from '../index.ts'
+
+/** One stage at rest, and more stacks than there are workers, whose reads take a long time. */
+async function checksUnderBacklog(saturated) {
+  const world = await createWorld()
+  const api = await createApi(world)
+  const reconciler = new Reconciler(world.options)
+  reconciler.host.isSaturated = () => saturated
+  reconciler.set(api.object())
+  await world.clock.advance(3 * MINUTE)
+  world.sandbox.intercept(({ service }) => (service === 'cloudformation' ? { delay: HOUR } : undefined))
+  for (let index = 0; index < 25; index++) {
+    const template = 'Resources: {Topic: {Type: "AWS::SNS::Topic"}}'
+    reconciler.set(manifest('Stack', `stack-${index}`, { stackName: `stack-${index}`, template }))
+  }
+  world.forget()
+  await world.clock.advance(10 * MINUTE)
+  await reconciler.stop()
+  return world.calls().filter(({ operation }) => operation === 'GetStages').length
+}
+
+test('periodic checks give way to queued releases only in a saturated process, and for five intervals at most', async () => {
+  expect([await checksUnderBacklog(false), await checksUnderBacklog(true)]).toEqual([10, 2])
+})
+
+test('an object that is woken during a write reuses nothing that it read before', async () => {
+  const world = await createWorld()
+  const api = await createApi(world)
+  const reconciler = new Reconciler(world.options)
+  const object = api.object({ quietPeriod: '0s' })
+  world.sandbox.intercept(({ operation }) => (operation === 'CreateStage' ? { delay: SECOND } : undefined))
+  reconciler.set(object)
+  await world.clock.until(() => world.writes().includes('CreateStage'))
+  await api.edit()
+  for (const each of reconciler.env.store.all()) reconciler.controller.wake(each, 'release')
+  await world.clock.until(() => reconciler.report(object)?.state === 'Ready')
+  await reconciler.stop()
+  expect(api.isCurrent()).toBe(true)
+})
