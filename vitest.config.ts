@@ -16,7 +16,8 @@ const APART = [
 export const everyFile = {
   // With their default heaps, the tests and the Go programs that they start spend much time collecting garbage.
   execArgv: ['--max-semi-space-size=64'],
-  env: { GOGC: '300' },
+  // More than one thread would only have those programs contend with the other tests.
+  env: { GOGC: '300', GOMAXPROCS: '1' },
   setupFiles: 'test/support/isolate.ts',
   testTimeout: 180_000,
   hookTimeout: 180_000,

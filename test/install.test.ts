@@ -124,7 +124,8 @@ describe('the installed package', () => {
         cwd,
       )
     for (const module of sample(withOurs, 1, type)) await compile(ROOT, '--module', module)
-    for (const module of withFive) await compile(project, '--module', module, '--skipLibCheck')
+    for (const module of sample(withFive, 1, type))
+      await compile(project, '--module', module, '--skipLibCheck')
     expect(await must(process.execPath, ['main.js'], cwd)).toBe('ApiNotFound\n')
   })
 

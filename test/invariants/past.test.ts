@@ -2,10 +2,13 @@ import { describe, expect, test } from 'vitest'
 import { createAlarm } from '../scenes/concurrency-alias/functions.ts'
 import { on } from '../scenes/edge-function/edge.ts'
 import { createWorld, HOUR, MINUTE } from '../support/index.ts'
+import { takingTurns } from '../support/sample.ts'
 import { fromSettings } from './obstacles.ts'
 import { subjects } from './subjects.ts'
 
 // The history as AWS alone has it.
+
+const some = takingTurns()
 
 const COMMIT = '9f2c4e1a7b3d5f60819a2b3c4d5e6f708192a3b4'
 const BUILD = 'https://github.com/acme/shop/actions/runs/1234567890'
@@ -30,7 +33,7 @@ async function arrange(subject) {
   return { world, scene, release, read }
 }
 
-describe.each(subjects)('$name', (subject) => {
+describe.each(some(subjects))('$name', (subject) => {
   test('lists the releases of earlier runs with their sources, and says which serves', async () => {
     const { world, scene, release, read } = await arrange(subject)
     expect(await read()).toMatchObject({ result: 'done', reason: 'NotFound', serving: [], history: [] })
@@ -54,7 +57,7 @@ describe.each(subjects)('$name', (subject) => {
   })
 })
 
-describe.each(subjects.filter(({ name, kind }) => name === kind))('$name', (subject) => {
+describe.each(some(subjects.filter(({ name, kind }) => name === kind)))('$name', (subject) => {
   test('says who approved each release', async () => {
     const { world, scene, release, read } = await arrange(subject)
     await release(1)
@@ -93,7 +96,7 @@ describe.each(subjects.filter(({ name, kind }) => name === kind))('$name', (subj
 })
 
 // A stage's bad revision is refused before it is a deployment, so no history lists it.
-describe.each(subjects.filter(({ name, kind }) => name === kind && kind !== 'ApiDeployment'))(
+describe.each(some(subjects.filter(({ name, kind }) => name === kind && kind !== 'ApiDeployment')))(
   '$name',
   (subject) => {
     test('lists a revision that was rejected, and keeps its source as text', async () => {
@@ -111,7 +114,7 @@ describe.each(subjects.filter(({ name, kind }) => name === kind && kind !== 'Api
   },
 )
 
-describe.each(subjects.filter(({ canaries }) => canaries))('$name', (subject) => {
+describe.each(some(subjects.filter(({ canaries }) => canaries)))('$name', (subject) => {
   test('has two revisions serving in a canary, and lists the new one once an alarm has rejected it', async () => {
     const { world, scene, release, read } = await arrange(subject)
     const [alarm, stable] = [await createAlarm(world), await release(1)]
@@ -135,7 +138,7 @@ describe.each(subjects.filter(({ canaries }) => canaries))('$name', (subject) =>
   })
 })
 
-describe.each(subjects.filter(({ name, kind, pins }) => name === kind && pins))('$name', (subject) => {
+describe.each(some(subjects.filter(({ name, kind, pins }) => name === kind && pins)))('$name', (subject) => {
   test('says who rolled back, and does not offer what they left', async () => {
     const { world, scene, release, read } = await arrange(subject)
     const [first, second] = [await release(1), await release(2, { source: COMMIT })]
@@ -151,7 +154,7 @@ describe.each(subjects.filter(({ name, kind, pins }) => name === kind && pins))(
   })
 })
 
-describe.each(subjects.filter(({ name, kind }) => name === kind))('$name', (subject) => {
+describe.each(some(subjects.filter(({ name, kind }) => name === kind)))('$name', (subject) => {
   test('gets its history back after a restore, and reads it only that once', async () => {
     const world = await createWorld({ kind: subject.kind })
     const scene = await subject.arrange(world)

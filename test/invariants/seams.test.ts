@@ -1,11 +1,14 @@
 import { describe, expect, test } from 'vitest'
 import { createAlarm } from '../scenes/concurrency-alias/functions.ts'
 import { createWorld, HOUR, MINUTE, SECOND } from '../support/index.ts'
+import { takingTurns } from '../support/sample.ts'
 import { fromSettings, OBSTACLES, settings } from './obstacles.ts'
 import { subjects } from './subjects.ts'
 import { Trial } from './trial.ts'
 
 // Where two features meet. The invariants look on here too, so each test says only what is particular to it.
+
+const some = takingTurns()
 
 const keys = (stringData) => ({ kind: 'Secret', metadata: { name: 'keys' }, stringData })
 const fromKeys = [{ name: 'KEY', valueFrom: { secretKeyRef: { name: 'keys', key: 'key' } } }]
@@ -63,7 +66,7 @@ async function rejectByAlarm(trial) {
 /** Without a canary, a stage moves in one call. */
 const hasMiddle = ({ kind, canaries }) => canaries || kind !== 'ApiDeployment'
 
-describe.each(subjects.filter(hasMiddle))('$name', (subject) => {
+describe.each(some(subjects.filter(hasMiddle)))('$name', (subject) => {
   test.each(Object.keys(BREAKAGES))(
     'goes back although %s in mid-release, also across a restart',
     async (name) => {
@@ -95,7 +98,7 @@ describe.each(subjects.filter(hasMiddle))('$name', (subject) => {
   )
 })
 
-describe.each(subjects.filter(({ canaries }) => canaries))('$name', (subject) => {
+describe.each(some(subjects.filter(({ canaries }) => canaries)))('$name', (subject) => {
   test('keeps watching an alarm whose name is mistyped in mid-canary', async () => {
     const world = await createWorld({ kind: subject.kind })
     const [scene, alarm] = [await subject.arrange(world), await createAlarm(world)]
@@ -161,7 +164,7 @@ describe.each(subjects.filter(({ canaries }) => canaries))('$name', (subject) =>
   })
 })
 
-describe.each(subjects)('$name', (subject) => {
+describe.each(some(subjects))('$name', (subject) => {
   test('keeps out a revision that never took traffic through a lost status and an old request, and tries it at each apply', async () => {
     const trial = await released(subject)
     trial.request()
@@ -208,7 +211,7 @@ describe.each(subjects)('$name', (subject) => {
   })
 })
 
-describe.each(subjects.filter(({ pins }) => pins))('$name', (subject) => {
+describe.each(some(subjects.filter(({ pins }) => pins)))('$name', (subject) => {
   test.each(Object.keys(OBSTACLES))('follows a pin in spite of %s', async (name) => {
     const trial = await released(subject, 2)
     trial.obstruct(OBSTACLES[name])
@@ -222,7 +225,7 @@ describe.each(subjects.filter(({ pins }) => pins))('$name', (subject) => {
   })
 })
 
-describe.each(subjects.filter(({ name, kind }) => name === kind))('$name', (subject) => {
+describe.each(some(subjects.filter(({ name, kind }) => name === kind)))('$name', (subject) => {
   test.each([
     ['a mistyped dependsOn', { dependsOn: [{ kind: 'Stack', name: 'netwrok' }] }, 'Stack/netwrok'],
     ['a missing ConfigMap', { vars: fromSettings('colour') }, 'ConfigMap settings'],
@@ -240,7 +243,7 @@ describe.each(subjects.filter(({ name, kind }) => name === kind))('$name', (subj
   })
 })
 
-describe.each(subjects.filter(({ name, kind, pins }) => name === kind && pins))('$name', (subject) => {
+describe.each(some(subjects.filter(({ name, kind, pins }) => name === kind && pins)))('$name', (subject) => {
   test('can return to the oldest revision in its history, after pruning', async () => {
     const trial = await released(subject, 13)
     // An edge function's version goes only once its replicas have.

@@ -1,11 +1,14 @@
 import { apply } from '@evenkeel/core'
 import { describe, expect, test } from 'vitest'
 import { HOUR, MINUTE, SECOND } from '../support/index.ts'
+import { takingTurns } from '../support/sample.ts'
 import { OBSTACLES } from './obstacles.ts'
 import { arrange, inCluster, inPipeline, plain, subjectOf, WAYS } from './people.ts'
 import { subjects } from './subjects.ts'
 
 // What people can do to a release, for every kind, through annotations and through one-shot runs.
+
+const some = takingTurns()
 
 const STEPS = [
   { percent: 10, pause: 'manual' },
@@ -13,7 +16,7 @@ const STEPS = [
 ]
 
 describe.each(WAYS)('$way', ({ open }) => {
-  describe.each(subjects.filter(({ pins }) => pins))('$name', (subject) => {
+  describe.each(some(subjects.filter(({ pins }) => pins)))('$name', (subject) => {
     test('a rollback outlasts a re-apply and a lost status, until the spec is corrected', async () => {
       const { scene, user, refs, routed } = await arrange(subject, open, 2)
       const back = await user.ask('rollback', { by: 'ada' })
@@ -36,7 +39,7 @@ describe.each(WAYS)('$way', ({ open }) => {
     })
   })
 
-  describe.each(plain.filter(({ pins }) => pins))('$name', (subject) => {
+  describe.each(some(plain.filter(({ pins }) => pins)))('$name', (subject) => {
     test('a second rollback goes no further, unless it says where', async () => {
       const { scene, user, refs } = await arrange(subject, open, 3)
       await user.ask('rollback')
@@ -76,7 +79,7 @@ describe.each(WAYS)('$way', ({ open }) => {
     })
   })
 
-  describe.each(plain)('$name', (subject) => {
+  describe.each(some(plain))('$name', (subject) => {
     test('each release waits for its own approval, and the history says whose', async () => {
       const { scene, user } = await arrange(subject, open, 0)
       const manual = { approval: 'Manual' }
@@ -112,7 +115,7 @@ describe.each(WAYS)('$way', ({ open }) => {
     })
   })
 
-  describe.each(plain.filter(({ pins }) => pins))('$name', (subject) => {
+  describe.each(some(plain.filter(({ pins }) => pins)))('$name', (subject) => {
     test('a pause holds the next release, also without a status, until it is resumed', async () => {
       const { scene, user } = await arrange(subject, open, 1)
       const paused = await user.ask('pause', { by: 'ada' })
@@ -124,7 +127,7 @@ describe.each(WAYS)('$way', ({ open }) => {
     })
   })
 
-  describe.each(subjects.filter(({ canaries }) => canaries))('$name', (subject) => {
+  describe.each(some(subjects.filter(({ canaries }) => canaries)))('$name', (subject) => {
     const manual = { canary: { steps: [STEPS[0], { ...STEPS[1], pause: 'manual' }] } }
 
     test('a promotion passes one manual step, and a full one all that are left', async () => {
@@ -164,7 +167,7 @@ describe.each(WAYS)('$way', ({ open }) => {
   })
 })
 
-describe.each(plain)('$name', (subject) => {
+describe.each(some(plain))('$name', (subject) => {
   test('a late promotion passes no newer revision, and a restored one passes none', async () => {
     const { scene, user } = await arrange(subject, inCluster, 1)
     await user.apply(2, { approval: 'Manual' })
@@ -175,7 +178,7 @@ describe.each(plain)('$name', (subject) => {
   })
 })
 
-describe.each(plain.filter(({ pins }) => pins))('$name', (subject) => {
+describe.each(some(plain.filter(({ pins }) => pins)))('$name', (subject) => {
   test('a late rollback leaves a newer revision alone, and so does a restored one', async () => {
     const { scene, user } = await arrange(subject, inCluster, 2)
     const late = user.draft('rollback')
@@ -219,7 +222,7 @@ describe.each(plain.filter(({ pins }) => pins))('$name', (subject) => {
   })
 })
 
-describe.each(subjects.filter(({ kind, canaries }) => canaries || kind !== 'ApiDeployment'))(
+describe.each(some(subjects.filter(({ kind, canaries }) => canaries || kind !== 'ApiDeployment')))(
   '$name',
   (subject) => {
     test('a rollback ends the release under way, and the revision stays out without a status', async () => {

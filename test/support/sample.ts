@@ -10,6 +10,18 @@ export function sample(cases, count, seed) {
   return cases.filter((_, index) => EXHAUSTIVE || chosen.includes(ranks[index]))
 }
 
+/**
+ * For a file whose groups of tests each go through the kinds. The function that it returns gives all of the cases in
+ * an exhaustive run, and otherwise the next two in turn, so that the file still meets every kind.
+ */
+export function takingTurns() {
+  let turn = 0
+  return (cases) => {
+    const chosen = [turn++ % cases.length, turn++ % cases.length]
+    return cases.filter((_, index) => EXHAUSTIVE || chosen.includes(index))
+  }
+}
+
 /** Runs before any test. */
 export function setup() {
   if (!EXHAUSTIVE)
