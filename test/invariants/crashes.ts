@@ -81,6 +81,7 @@ async function play(
     assert.equal(bystander(), untouched)
     return {
       points,
+      history: world.status(object)?.history?.map(({ result }) => result),
       end: { state: world.report(object).state, serving: scene.serving(), ...scene.leftovers() },
     }
   } finally {
@@ -90,7 +91,7 @@ async function play(
 
 /** Interrupts a scenario at each point, and returns the number of runs and those that ended differently. */
 export async function crashEverywhere(subject, scenario) {
-  const { points, end } = await play(subject, scenario)
+  const { points, end, history } = await play(subject, scenario)
   const possible = points.flatMap((point, index) =>
     (point === 'save' ? ['stop'] : ['stop', 'wipe', 'lose-response']).map((how) => ({
       at: index + 1,
@@ -102,7 +103,9 @@ export async function crashEverywhere(subject, scenario) {
   const failures = []
   for (const crash of crashes) {
     try {
-      assert.deepStrictEqual((await play(subject, scenario, crash)).end, end)
+      const interrupted = await play(subject, scenario, crash)
+      assert.deepStrictEqual(interrupted.end, end)
+      if (crash.how !== 'wipe') assert.deepStrictEqual(interrupted.history, history)
     } catch (error) {
       failures.push(`${crash.how} at ${crash.at} (${crash.point}): ${error.message}`)
     }

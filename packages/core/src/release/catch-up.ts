@@ -175,6 +175,9 @@ function concludeRelease(rollout: Rollout): Rollout {
   const recorded = release.ref === stable && release.from !== stable
   const arrived = recorded || release.phase === 'Passed' || (wanted?.current && wanted.id === release.id)
   if (arrived && release.phase !== 'Preparing') return succeed(rollout)
+  // A first release is given its traffic without a save, so a process that was killed then left it as Preparing.
+  if (wanted?.current && release.phase === 'Preparing' && !release.from)
+    return succeed(remember(rollout, { release: { ...release, ref: wanted.ref } }))
   return wanted?.current ? supersede(rollout, wanted) : rollout
 }
 
