@@ -21,6 +21,7 @@ interface Tracking extends ObjectCache {
   /** Something that it reads has changed since its last reconcile began, so none of that one's reads is reused. */
   woken?: boolean
   checkedAt?: number
+  /** Set while only the periodic check is left to do. */
   check?: Outcome['check']
   unsaved: number
 }
@@ -203,7 +204,7 @@ export class Controller {
       // Abandoned, or the object was removed or replaced meanwhile.
       if (!outcome || this.tracking.get(key) !== tracking) return undefined
       tracking.unsaved = 0
-      tracking.check = outcome.check
+      tracking.check = outcome.delay === undefined ? outcome.check : undefined
       this.hints.learn(key, outcome, { periodic, began: started })
       finished(tracking.failures > 0 ? 'Error' : outcome.state)
       return this.conclude(key, outcome, tracking)
