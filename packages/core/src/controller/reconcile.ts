@@ -133,7 +133,7 @@ export class Reconcile {
     const report = reportOn(write)
     if (!retrying) status.declare(report)
     await perform(pass, write)
-    // The receipt is saved by the next reconcile, which starts at once. To lose it is to lose the response.
+    // The receipt goes with the next save, and the next reconcile starts at once. To lose it is to lose the response.
     return this.outcome(status.declare(report), AT_ONCE)
   }
 

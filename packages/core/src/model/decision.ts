@@ -24,7 +24,7 @@ export interface Risk extends Pick<Change, 'field' | 'from' | 'to'> {
   note: string
 }
 
-type WritePurpose = 'prepare' | 'shift' | 'rollback' | 'repair' | 'record' | 'cleanup' | 'delete'
+export type WritePurpose = 'prepare' | 'shift' | 'rollback' | 'repair' | 'record' | 'cleanup' | 'delete'
 
 /** A described write. Building one does nothing: the controller calls `perform`. */
 export interface Write<Memory = object> {

@@ -4,7 +4,7 @@ import type { Aws } from '../aws/aws.ts'
 import type { IamStatement } from '../aws/iam.ts'
 import type { CommonSpec, ReleaseSpec } from './common-spec.ts'
 import type { Concerns } from './concerns.ts'
-import type { Change, Decision, Risk, Write } from './decision.ts'
+import type { Change, Decision, Risk, Write, WritePurpose } from './decision.ts'
 import type { Driver } from './driver.ts'
 import type { LocalFile, ReadOnce } from './local-file.ts'
 import type { LiveMark, Mark } from './marks.ts'
@@ -71,8 +71,8 @@ export interface Observing<Spec, Observed extends Observation, Memory> extends K
   holdsSecret?(text: string): boolean
   /** The spec holds a value from a Secret. */
   secrets?: boolean
-  /** From the observation behind the write that was just made. */
-  previous?: Observed['reusable']
+  /** From the observation behind the write that was just made, with what that write was for. */
+  previous?: Observed['reusable'] & { after?: WritePurpose }
 }
 
 export interface Context<Spec = ReleaseSpec, Observed = Observation, Memory = object>

@@ -59,7 +59,7 @@ export async function perform(pass: Pass, write: Write): Promise<void> {
   noteReceipt()
   status.remember(withRepeat(status.memory, write, env.clock.now()))
   status.remember(withCorrections(status.memory, drift, env.clock.now()))
-  cache.previous = { digest, reusable: observed?.reusable }
+  cache.previous = { digest, reusable: observed?.reusable && { ...observed.reusable, after: write.purpose } }
   status.emit({ type: 'write', reason: write.reason, summary: write.summary })
   if (drift.length > 0) status.emit({ type: 'drift', fields: drift })
 }

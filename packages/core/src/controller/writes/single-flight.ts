@@ -2,6 +2,7 @@ import { MINUTE } from '../../clock.ts'
 import { Index } from '../store/multi-index.ts'
 
 interface Turn {
+  key: string
   holder: string
   until: number
   /** The count of reconciles begun when the holder finished. */
@@ -10,7 +11,7 @@ interface Turn {
 
 /** Lets one object make a write that several want, while the others wait to share its result. */
 export class SingleFlight {
-  /** The oldest first. */
+  /** In the order in which they were taken or last renewed, so that those that have lapsed come first. */
   private readonly turns = new Map<string, Turn>()
   /** Those that have not ended, by holder. */
   private readonly open = new Index<Turn>()
@@ -25,7 +26,7 @@ export class SingleFlight {
     const turn = this.turns.get(key)
     const free = !turn || turn.holder === holder || turn.until < now || began > (turn.endedAt ?? began)
     if (!free) return false
-    const taken = { holder, until: now + MINUTE }
+    const taken = { key, holder, until: now + MINUTE }
     this.forget(key)
     this.turns.set(key, taken)
     this.open.add(taken, [holder])
@@ -38,7 +39,11 @@ export class SingleFlight {
       if (delay === undefined) {
         turn.endedAt = this.reconciles
         this.open.delete(turn)
-      } else if (turn.until >= now) turn.until = now + delay + MINUTE
+      } else if (turn.until >= now) {
+        turn.until = now + delay + MINUTE
+        this.turns.delete(turn.key)
+        this.turns.set(turn.key, turn)
+      }
     }
     for (const [key, { until }] of this.turns) {
       if (until >= now) break

@@ -48,7 +48,7 @@ export async function observe(reading: Reading): Promise<Observed> {
   const mark = live && markOf(live.tags, spec, owner)
   const ids = new Set([...distributionIds(spec), ...(notesOf(mark).at?.split('.') ?? [])])
   // A revision is prepared in Lambda alone.
-  const known = reading.release?.phase === 'Preparing' ? previous?.distributions : undefined
+  const known = previous?.after === 'prepare' ? previous.distributions : undefined
   const read = (id: string) =>
     known?.find((each) => each.id === id) ??
     aws.share(`distribution ${id}`, (shared) => readDistribution(shared, id))
