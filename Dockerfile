@@ -9,5 +9,5 @@ FROM node:24-alpine
 COPY --from=build /source/dist/bin /evenkeel
 USER 1000:1000
 # The operator mostly waits, so these trade peak speed for memory.
-ENTRYPOINT ["node", "--optimize-for-size", "--no-incremental-marking", "--no-opt", "--no-maglev-inlining", "--single-threaded", "--heap-growing-percent=10", "--max-old-space-size=350", "/evenkeel/evenkeel.js"]
+ENTRYPOINT ["node", "--optimize-for-size", "--no-incremental-marking", "--no-opt", "--no-sparkplug", "--single-threaded", "--heap-growing-percent=10", "--max-old-space-size=350", "/evenkeel/evenkeel.js"]
 CMD ["--help"]
