@@ -8,7 +8,9 @@ local named = {
   retry = revisions.rejected,
 }
 
-local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+-- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+local request = '{"by":"Argo CD","at":"' .. at .. '"'
 if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
 if full then request = request .. ',"full":true' end
 

@@ -196,7 +196,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -217,7 +219,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -238,7 +242,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -259,7 +265,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -280,7 +288,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -301,7 +311,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -343,7 +355,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -364,7 +378,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -385,7 +401,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -406,7 +424,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -427,7 +447,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -448,7 +470,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -490,7 +514,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -511,7 +537,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -532,7 +560,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -553,7 +583,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -574,7 +606,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -595,7 +629,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -637,7 +673,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -658,7 +696,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -679,7 +719,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -700,7 +742,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -721,7 +765,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -742,7 +788,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -784,7 +832,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -805,7 +855,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -826,7 +878,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -847,7 +901,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -868,7 +924,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
@@ -889,7 +947,9 @@ data:
             retry = revisions.rejected,
           }
 
-          local request = '{"by":"Argo CD","at":"' .. os.date("!%Y-%m-%dT%H:%M:%SZ") .. '"'
+          -- Lua's clock has whole seconds, so the object's version tells apart two requests within one.
+          local at = os.date("!%Y-%m-%dT%H:%M:%SZ") .. " " .. obj.metadata.resourceVersion
+          local request = '{"by":"Argo CD","at":"' .. at .. '"'
           if named[verb] then request = request .. ',"revision":"' .. named[verb] .. '"' end
           if full then request = request .. ',"full":true' end
 
