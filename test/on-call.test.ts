@@ -127,8 +127,7 @@ test('a watch outlasts a restart of the API server, and says when it is out of d
   await cluster.apply(object)
   const watch = shellWith().start('evenkeel status apideployment/watched -n shop -w')
   await watch.prints('This spec has not been looked at yet.')
-  await cluster.plane.restartApiServer()
-  await watch.prints('This may be out of date.')
+  await cluster.plane.restartApiServer(() => watch.prints('This may be out of date.'))
   await cluster.apply({ ...object, spec: { ...object.spec, quietPeriod: '0s' } })
   await startOperator()
   await watch.prints('Ready (Serving)')
@@ -213,6 +212,8 @@ test('Argo CD offers the actions that fit, the operator accepts each, and a wait
     const live = await cluster.get(object)
     expect(await argoActions(live)).toContain(action)
     const annotations = { 'evenkeel.dev/pause': null, ...(await argoAction(action, live)) }
+    const { at } = JSON.parse(annotations[`evenkeel.dev/${action.split('-')[0]}`])
+    expect(at.split(' ')[1]).toBe(live.metadata.resourceVersion)
     await cluster.kubectl([
       'patch',
       ...cluster.pathOf(object),

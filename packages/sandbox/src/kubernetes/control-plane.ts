@@ -23,7 +23,8 @@ export interface ControlPlane {
   kubectl(args: string[], input?: string): Promise<string>
   /** Applies a file or folder of CRDs, and waits until they are served. */
   installCrds(path: string): Promise<void>
-  restartApiServer(): Promise<void>
+  /** It stays down until `meanwhile` has finished. */
+  restartApiServer(meanwhile?: () => Promise<unknown>): Promise<void>
   stop(): Promise<void>
 }
 
@@ -122,10 +123,14 @@ export async function startControlPlane({ onInstall }: { onInstall?(): void } = 
     await Promise.all([apiServer?.stop('SIGKILL'), etcd.stop('SIGKILL')])
     await rm(folder, { recursive: true, force: true })
   }
-  const restartApiServer = async () => {
+  const restartApiServer = async (meanwhile?: () => Promise<unknown>) => {
     await apiServer?.stop('SIGKILL')
-    apiServer = startApiServer()
-    await apiServer.until(async () => (await serves('/readyz')) && serves('/api/v1/namespaces/default'))
+    try {
+      await meanwhile?.()
+    } finally {
+      apiServer = startApiServer()
+      await apiServer.until(async () => (await serves('/readyz')) && serves('/api/v1/namespaces/default'))
+    }
   }
   const installCrds = async (path: string) => {
     await kubectl(['apply', '-f', path])
